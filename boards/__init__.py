@@ -1,0 +1,1 @@
+"""Robot profiles, one TOML file each."""

@@ -1,0 +1,1 @@
+"""The robot's firmware. It runs only on MicroPython."""

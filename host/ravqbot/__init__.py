@@ -1,0 +1,1 @@
+"""Host tools for a robot that learns on its own microcontroller."""

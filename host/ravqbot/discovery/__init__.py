@@ -1,0 +1,1 @@
+"""Self-discovery: find which motor moves which sensor, by mutual information."""

@@ -1,0 +1,1 @@
+"""The virtual robot: an emulated Pico, wired to the simulated world."""

@@ -1,0 +1,1 @@
+"""Comparisons over many seeds, and the classic experiments."""
