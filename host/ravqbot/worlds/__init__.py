@@ -1,11 +1,13 @@
 """Worlds: wall segments in metres, with y up. The built-in ones are the TOML files beside this one."""
 
+from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from ravqbot import tomlfile
+from ravqbot.errors import UsageError
 from ravqbot.tomlfile import Section
 
 FOLDER = Path(__file__).parent
@@ -24,7 +26,34 @@ class World(Section):
     checkpoint_radius_m: float = Field(0.7, gt=0)
 
 
+class _Bitmap(Section):
+    """The keys of a world file that draw walls from a picture."""
+
+    bitmap: str
+    resolution_m: float = Field(gt=0, le=1)  # the side of a pixel
+    invert: bool = False
+    start: tuple[Metres, Metres, float]
+    walls: list[Any] = Field(default_factory=list)
+
+
 def load_world(name: str | Path) -> World:
     """A built-in world by name, or the user's own TOML file."""
     path = tomlfile.locate("world", name, FOLDER)
-    return tomlfile.check(World, {"name": path.stem} | tomlfile.read(path), path)
+    values = {"name": path.stem} | tomlfile.read(path)
+    if "bitmap" in values:
+        own = {key: values.pop(key) for key in _Bitmap.model_fields if key in values}
+        plan = tomlfile.check(_Bitmap, own, path)
+        values |= {"start": plan.start, "walls": plan.walls + _traced_walls(plan, path.parent)}
+    return tomlfile.check(World, values, path)
+
+
+def _traced_walls(plan: _Bitmap, folder: Path) -> list[Any]:
+    from ravqbot.worlds.bitmap import trace_walls  # only these worlds need the imaging libraries
+
+    path = folder / plan.bitmap
+    walls = list(islice(trace_walls(path, plan.resolution_m, plan.invert, plan.start[:2]), MAX_WALLS + 1))
+    if len(walls) > MAX_WALLS:
+        raise UsageError(
+            f"{path} makes more than the limit of {MAX_WALLS} walls. Remove speckle and shading."
+        )
+    return walls
