@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+import ravqbot_boards
 from pydantic import Field, model_validator
 
-import ravqbot_boards
 from ravqbot import tomlfile
+from ravqbot.pins import MOTOR_ROLES, check_pins
 from ravqbot.tomlfile import Section
 
 FOLDER = Path(ravqbot_boards.__file__).parent
 MAX_SONARS = 31
-PINS_PER_MOTOR = {"two-pwm": 2, "dir-pwm": 2, "two-dir-pwm": 3}
 
 Gpio = Annotated[int, Field(ge=0, le=63)]
 Level = Literal["low", "high"]
@@ -43,7 +43,7 @@ class Motors(Section):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        expected = PINS_PER_MOTOR[self.scheme]
+        expected = len(MOTOR_ROLES[self.scheme])
         if {len(self.left.pins), len(self.right.pins)} != {expected}:
             raise ValueError(f"the scheme {self.scheme} takes {expected} pins for each motor")
         if self.dead_band >= self.max_duty:
@@ -143,4 +143,6 @@ class Profile(Section):
 def load_profile(name: str | Path) -> Profile:
     """A built-in profile by name, or the user's own TOML file."""
     path = tomlfile.locate("board", name, FOLDER)
-    return tomlfile.check(Profile, {"name": path.stem} | tomlfile.read(path), path)
+    profile = tomlfile.check(Profile, {"name": path.stem} | tomlfile.read(path), path)
+    check_pins(profile)
+    return profile
