@@ -69,12 +69,13 @@ def test_every_way_of_saving_reads_the_same(read, way, text):
         (",1,left", "column 1: the cell is empty"),
         ("1,far,left", "column 2: 'far' is not"),
         ("far,1,left", "column 1: 'far' is not"),
+        ("ERR,ERR,left", "column 1: 'ERR' is not"),
         ("NaN,NaN,left", "column 1: 'NaN' is not"),
         ("1,1e99,left", "column 2: '1e99' is not"),
         ("1,-0.5,left", "column 2: the range is negative"),
         ("1,2,", "column 3: the label is missing"),
-        ("1,2", "column 3: the row has 2 cells"),
-        ("1,2,3,left", "column 4: the row has 4 cells"),
+        ("1,2", "column 3: expected 3 cells but found 2"),
+        ("1,2,3,left", "column 4: expected 3 cells but found 4"),
         ('1,2,"left', "a quotation mark"),
     ],
 )
@@ -95,6 +96,7 @@ def test_a_bad_cell_is_named_by_line_and_column(read, row, bad, message):
         ("".join(f"1,2,label{n}\n" for n in range(17)), "line 17.*limit of 16"),
         ("1,5;2,5;a\n1.234;2,5;a\n", "line 2, column 1.*decimal mark"),
         ("when,front,action\n10:00,1,a\n", r"line 2, column 1 \(when\).*--columns"),
+        ("a,b,c,action\n1,2,3 cm,left\n", "line 2, column 3.*plain number"),
         ("1,2,3\n", "--targets N.*--label"),
     ],
 )
@@ -113,7 +115,7 @@ def test_the_row_limit(read, monkeypatch):
     ("header", "names"),
     [
         ("a,b,c,label\nm,m,m,\n", ["a", "b", "c"]),
-        ("# a b c label\n", ["a", "b", "c"]),
+        ("# a,b,c,label\n", ["a", "b", "c"]),
         ("-45,0,45,Label\n", ["-45", "0", "45"]),
         ("0,1,2,3\n", ["0", "1", "2"]),
     ],
@@ -125,6 +127,11 @@ def test_unusual_headers(read, header, names):
 
 def test_row_numbers_and_clocks_are_not_ranges(read):
     assert read(",Time,front,action\n0,0.1,2.5,a\n1,0.2,1.5,b\n").names == ["front"]
+
+
+def test_a_label_is_found_by_its_heading_and_notes_are_ignored(read):
+    table = read("Action,front,Remarks\nleft,1.5,\nright,2.5,near the door\n")
+    assert (table.names, table.labels) == (["front"], ["left", "right"])
 
 
 def test_targets_and_picked_columns(read):

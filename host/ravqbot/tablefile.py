@@ -22,6 +22,8 @@ SAMPLE_LINES = 200  # these decide the layout
 LARGEST_NUMBER = 1e38  # fits float32
 
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+# Meant as a number, though perhaps not readable as one: `1 234`, `(0.5)`, `12 cm`.
+NUMBER_LIKE = re.compile(r"[-+\u2212(]?\d[\d.,\s]*([-)]|[mc]?m)?")
 MISSING = {"nan", "-nan", "inf", "-inf", "na", "n/a", "#n/a", "null"}
 LABEL_HEADINGS = {"label", "class", "action", "command", "target"}
 SWAP_MARKS = str.maketrans(",.", ".,")
@@ -56,12 +58,18 @@ class TableFile:
         _, lines = next(self._chunks_of_lines(), (1, []))
         self._delimiter = _find_delimiter([line for line in lines if line.strip()][:SAMPLE_LINES])
         rows = list(islice(self._split(1, lines), SAMPLE_LINES))
-        start = next((i for i, row in enumerate(rows) if _is_data(row.cells)), None)
+        typical = next((row.cells for row in reversed(rows) if any(map(_is_numeric, row.cells))), [])
+        spaced = self._delimiter is None
+        start = next((i for i, row in enumerate(rows) if _is_data(row.cells, typical, spaced)), None)
         if start is None:
             raise RavqbotError(
                 f"{path} has no rows of numbers. Expected a row of ranges for each step, separated by "
                 "commas, semicolons, tabs or spaces, with no units in the cells."
             )
+        # A row that ends in one of the labels is data, even if every reading in it is unreadable.
+        labels = {cells[-1] for _, cells in rows[start:] if _is_numeric(cells[0])} - {""}
+        while start and len(rows[start - 1].cells) == len(typical) and rows[start - 1].cells[-1] in labels:
+            start -= 1
         start += _is_numbered_header(rows[start:])
         data = [row.cells for row in rows[start:] if not _is_comment(row.cells)]
         # The line above the data only breaks ties, since it may be a title.
@@ -138,7 +146,8 @@ class TableFile:
         for index in range(self._width):
             name = self._header[index] if index < len(self._header) else ""
             cells = [cells[index] for cells in data if index < len(cells) and cells[index]]
-            columns.append(Column(index, name, 2 * sum(map(_is_numeric, cells)) < len(cells)))
+            numeric = sum(_is_numeric(cell) or bool(NUMBER_LIKE.fullmatch(cell)) for cell in cells)
+            columns.append(Column(index, name, 2 * numeric < len(cells)))
             if name or cells:
                 used.append(index)
         return columns[used[0] : used[-1] + 1] if used else columns  # without a spreadsheet's empty margins
@@ -187,8 +196,8 @@ class TableFile:
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise RavqbotError(
-                    f"{self.path}, line {line}, column {min(len(cells), width) + 1}: the row has "
-                    f"{len(cells)} cells, but the table has {width} columns. Correct or remove the row."
+                    f"{self.path}, line {line}, column {min(len(cells), width) + 1}: expected {width} cells "
+                    f"but found {len(cells)}. Correct or remove the row."
                 )
             rows.append(row)
             values.append([self._number(row, column, may_be_empty) for column, may_be_empty in wanted])
@@ -204,7 +213,7 @@ class TableFile:
             return math.nan
         if not NUMBER.fullmatch(cell) or abs(value := float(cell.replace(",", "."))) > LARGEST_NUMBER:
             found = f"{cell[:40]!r} is not a finite number" if cell else "the cell is empty"
-            advice = "Enter a number, or remove the row"
+            advice = "Enter a plain number, or remove the row"
             if column.words:
                 advice = "Choose the ranges with --columns, or name a column of labels with --label"
             raise self.fault(row.line, column, f"{found}. {advice}")
@@ -227,10 +236,16 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0] == "#" or cells[0].startswith("# ")
 
 
-def _is_data(cells: list[str]) -> bool:
+def _is_data(cells: list[str], typical: list[str], spaced: bool) -> bool:
     """Whether this is a row of readings, even a damaged one, as opposed to a title or header."""
     numeric = [_is_numeric(cell) for cell in cells if cell]
-    return not _is_comment(cells) and (numeric[0] or sum(numeric) >= max(2, len(numeric) / 3))
+    if _is_comment(cells) or not any(numeric):
+        return False
+    mostly_numbers = 2 * sum(numeric) >= len(numeric) and (numeric[0] or sum(numeric) > 1)
+    same_pattern = list(map(_is_numeric, cells)) == list(map(_is_numeric, typical))
+    # Between spaces, any sentence might be as wide as the table.
+    full = not spaced and len(cells) == len(typical) and len(numeric) > max(2, len(cells) / 2)
+    return mostly_numbers or same_pattern or full
 
 
 def _is_numbered_header(rows: list[Row]) -> bool:

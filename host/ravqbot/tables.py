@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from ravqbot.errors import RavqbotError, UsageError, unknown
-from ravqbot.tablefile import NUMBER, Chunk, Column, TableFile
+from ravqbot.tablefile import LABEL_HEADINGS, NUMBER, Chunk, Column, TableFile
 from ravqbot.tableunits import check_units
 
 Purpose = Literal["train", "predict", "categorize"]
@@ -19,6 +19,7 @@ MAX_OUTPUTS = 16  # labels or targets
 MAX_LABEL_CHARS = 64
 EXPORT_MARKS = ("mode", "learned", "max_range_mm", "teacher_forward")
 COUNTER_NAMES = {"step", "index", "time", "time_s", "time_ms", "timestamp"}
+NOTE_NAMES = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 
 @dataclass(frozen=True)
@@ -135,8 +136,11 @@ def _roles(
     expect_columns: int | None,
 ) -> _Roles:
     rest = [column for column in file.columns if column != label]
-    if not label and rest[-1].words:
-        label = rest.pop()
+    rest = [column for column in rest if _key(column.name) not in NOTE_NAMES]
+    if not label:
+        headed = [column for column in rest if _key(column.name) in LABEL_HEADINGS]
+        label = next((column for column in rest[-1:] + headed if column.words), None)
+        rest = [column for column in rest if column != label]
     if len(rest) > 1 and not rest[0].name and all(column.name for column in rest[1:]):
         del rest[0]  # the row numbers that pandas and R write
     if purpose == "categorize":
@@ -275,8 +279,8 @@ class _Labels:
             return "the label is missing. Enter one, or remove the row"
         if wrong_kind:
             return f"found {word[:40]!r} among numeric class codes. Enter a number, or remove the row"
-        if len(word) > MAX_LABEL_CHARS or not word.replace("\xa0", " ").isprintable():
-            return f"a label is one line of at most {MAX_LABEL_CHARS} printable characters. Shorten it"
+        if len(word) > MAX_LABEL_CHARS or any(unicodedata.category(char) == "Cc" for char in word):
+            return f"{word[:40]!r} is not one line of at most {MAX_LABEL_CHARS} plain characters. Retype it"
         if len(self._spellings) > MAX_OUTPUTS:
             return f"{word!r} is one label more than the limit of {MAX_OUTPUTS}. Merge some, or check --label"
         return None

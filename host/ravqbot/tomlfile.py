@@ -2,9 +2,9 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from ravqbot.errors import UsageError, unknown
 
@@ -16,6 +16,14 @@ class Section(BaseModel):
     """A TOML table. A misspelt key is an error, since ignoring it would silently keep a default."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _choice_in_any_case(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str):
+            return value
+        choices = _choices(cls.model_fields[str(info.field_name)].annotation)
+        return next((choice for choice in choices if choice.lower() == value.lower()), value)
 
 
 Checked = TypeVar("Checked", bound=BaseModel)
@@ -50,6 +58,13 @@ def check(model: type[Checked], values: dict[str, Any], source: object) -> Check
         raise UsageError(f"{source}: {'; '.join(problems)}.") from None
 
 
+def _choices(annotation: Any) -> list[str]:
+    """The strings that a `Literal`, or a union with one, allows."""
+    if isinstance(annotation, str):
+        return [annotation]
+    return [choice for part in get_args(annotation) for choice in _choices(part)]
+
+
 def _lower_keys(value: Any) -> Any:
     if isinstance(value, list):
         return [_lower_keys(item) for item in value]
@@ -62,7 +77,9 @@ def _lower_keys(value: Any) -> Any:
 
 
 def _describe(problem: Any) -> str:
-    key = ".".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
+    # pydantic adds the member of a union that it tried to the location.
+    parts = [part for part in problem["loc"] if not str(part).startswith(("constrained-", "literal["))]
+    key = ".".join(f"#{part + 1}" if isinstance(part, int) else part for part in parts)
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a known key; check its spelling and its section"
     if problem["type"] == "missing":
