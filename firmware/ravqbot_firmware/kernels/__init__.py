@@ -1,1 +1,96 @@
-"""x"""
+"""The viper kernels.
+
+Each module here is a template. When a board is flashed, the host writes the sizes and addresses of the plan
+into it, unrolls the marked loops and pastes in the `inline` functions (`ravqbot.board.specialise`). A call
+from one viper function to another costs 1260 cycles, which is why helpers are pasted in.
+
+    plan.width       a constant of this part's plan; conditions on constants cost nothing
+    at.models        the address of one of this part's regions of memory
+    status.count     one of this part's status words
+    unroll(n)        a `range` whose loop, or `sum`, is written out
+    a: ptr32         at the top of a kernel, keeps `a` in one of the two registers that viper has for locals;
+                     an inline function that names `a` uses that same variable
+
+Write `0 - x` for `-x`, keep literals within 31 bits, and remember that nothing here checks bounds.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# These exist for readers and type checkers. None of them reaches a board.
+plan: Any = None
+at: Any = None
+status: Any = None
+unroll = range
+
+
+class Pointer:
+    def __init__(self, address: object) -> None: ...
+    def __getitem__(self, index: int) -> int:
+        raise NotImplementedError
+
+    def __setitem__(self, index: int, value: int) -> None: ...
+    def __int__(self) -> int:
+        raise NotImplementedError
+
+
+ptr8: TypeAlias = Pointer
+ptr16: TypeAlias = Pointer
+ptr32: TypeAlias = Pointer
+
+
+def inline(function: _Function) -> _Function:
+    return function
+
+
+@inline
+def after(pointer: ptr32, words: int) -> ptr32:
+    return ptr32(int(pointer) + 4 * words)
+
+
+@inline
+def rounded(value: int, bits: int) -> int:
+    """Drop `bits` to the nearest. A bare shift rounds down, and a learner would add up that bias."""
+    return (value + (1 << bits - 1)) >> bits
+
+
+@inline
+def clipped(value: int, low: int, high: int) -> int:
+    if value > high:
+        value = high
+    elif value < low:
+        value = low
+    return value
+
+
+@inline
+def as_byte(value: int) -> int:
+    """Q15 from 0 to 1, as 0-255."""
+    value = (value + 64) >> 7
+    return value - (value >> 8)
+
+
+@inline
+def random_below(bound: int) -> int:
+    """The top 16 bits of a 32-bit congruential generator, which wraps by design. `bound` is at most 2**15."""
+    generator = ptr32(at.generator)
+    generator[0] = generator[0] * 1664525 + 1013904223
+    return (generator[0] >> 16 & 0xFFFF) * bound >> 16
+
+
+@inline
+def squared_distance(a: ptr32, b: ptr32, bound: int) -> int:
+    """The masked squared distance of two Q15 vectors, in Q24; or a part of it that has reached `bound`.
+
+    Each square is at most 2**30, or 2**24 once shifted, and the mask adds up to less than 2**7.
+    """
+    total = 0
+    for start in unroll(0, plan.width, 4):
+        if start == 0 or total < bound:
+            for i in unroll(start, min(start + 4, plan.width)):
+                if plan.mask[i]:
+                    difference = a[i] - b[i]
+                    total += (difference * difference >> 6) * plan.mask[i]
+    return total

@@ -124,6 +124,6 @@ def _run_esptool(image: Path, data: bytes, port: str | None) -> None:
     arguments = ["--chip", chip, "--port", port, "write-flash", hex(offset), str(image.resolve())]
     if subprocess.run([sys.executable, "-m", "esptool", *arguments], stdout=STDERR_FD).returncode:
         raise RavqbotError(
-            f"esptool could not write to {port}; its reason is above. Close other programs that use the port, "
+            f"esptool could not write to {port}; its reason is above. Close any program using the port, "
             "hold BOOT while you tap RESET, and retry."
         )

@@ -1,0 +1,78 @@
+"""Carry out the console's requests. `ravqbot_shared.protocol` has the wire format."""
+
+from ravqbot_shared import TYPE_CHECKING
+from ravqbot_shared.protocol import FOREVER
+from ravqbot_shared.records import FULL
+
+if TYPE_CHECKING:
+    from .console import Channel
+    from .session import Session
+
+_MAX_REQUESTS_PER_STEP = 16
+
+
+class Commands:
+    def __init__(self, session: "Session", channels: "list[Channel]") -> None:
+        self._session = session
+        self._channels = channels
+        self._last_sequence = 0
+
+    def serve(self) -> None:
+        for channel in self._channels:
+            for _ in range(_MAX_REQUESTS_PER_STEP):
+                request = channel.receive()
+                if not request:
+                    break
+                self._answer(channel, request.split())
+
+    def send_replies(self) -> None:
+        for channel in self._channels:
+            channel.send()
+
+    def _answer(self, channel: "Channel", words: "list[str]") -> None:
+        try:
+            sequence, verb, numbers = int(words[0]), words[1], [int(word) for word in words[2:]]
+        except (ValueError, IndexError):
+            return
+        if not sequence or sequence != self._last_sequence:
+            self._carry_out(verb, numbers)
+        if sequence:
+            self._last_sequence = sequence
+            channel.reply(f"{sequence} {self._status()}")
+
+    def _carry_out(self, verb: str, numbers: "list[int]") -> None:
+        session = self._session
+        commands = [max(-FULL, min(FULL, number)) for number in numbers]
+        if verb in ("run", "teleop") and len(numbers) == 2 and min(numbers) >= FOREVER:
+            session.start(numbers[0], numbers[1], verb == "teleop")
+        elif verb == "steer" and len(numbers) in (0, 2):
+            session.steer((commands[0], commands[1]) if numbers else None)
+        elif verb == "twitch" and len(numbers) == 3:
+            session.twitch(commands[0], commands[1], numbers[2])
+        elif verb == "forget":
+            session.forget()
+        elif verb != "status":
+            session.stop()  # also for anything not understood
+
+    def _status(self) -> str:
+        session = self._session
+        pilot = session.pilot
+        learner = pilot.learner
+        fields = [  # in the order of `protocol.STATUS`
+            session.mode,
+            session.flags,
+            session.steps,
+            learner.taught_steps[0],
+            learner.situation,
+            learner.category,
+            pilot.teacher_forward,
+            pilot.teacher_turn,
+            learner.forward,
+            learner.turn,
+            pilot.blocked_steps,
+            session.busy_us,
+            session.store.free_bytes >> 10,
+            int(session.store.full),
+            session.twitch_steps,
+        ]
+        return " ".join([str(number) for number in fields + list(learner.readings)]) + " ;" + session.message

@@ -1,0 +1,124 @@
+"""The replay pool, in which governors keep samples.
+
+A slot is `plan.stride` bytes: inputs and targets as 0-255, a mark that is 0 while the slot is empty, and
+then, word-aligned, any saved context. An L1 distance is at most 33 * 255.
+"""
+
+import micropython
+
+from . import after, as_byte, at, inline, plan, ptr8, ptr16, ptr32, random_below, status, unroll
+
+
+@inline
+def load_probe() -> ptr8:
+    """The current inputs as bytes, like a slot's."""
+    row = ptr32(at.row)
+    probe = ptr8(at.probe)
+    i = 0
+    while i < plan.inputs:
+        byte = as_byte(row[i])
+        probe[i] = byte
+        i += 1
+    return probe
+
+
+@inline
+def distance(slot: ptr8, probe: ptr8, bound: int) -> int:
+    """The L1 distance of a slot's inputs from the probe; or a part of it that has reached `bound`."""
+    total = slot[0] - probe[0]
+    if total < 0:
+        total = 0 - total
+    for start in unroll(1, plan.inputs, 4):
+        if total < bound:
+            for i in unroll(start, min(start + 4, plan.inputs)):
+                difference = slot[i] - probe[i]
+                total += (difference ^ difference >> 31) - (difference >> 31)
+    return total
+
+
+@micropython.viper
+def store(index: int, mark: int, source_word: int) -> int:
+    """Put the Q15 vector at `source_word` in a slot, and return the slot's former mark."""
+    slot = ptr8(at.pool + plan.stride * index)
+    source = ptr32(at.state + 4 * source_word)
+    i = 0
+    while i < plan.width:
+        byte = as_byte(source[i])
+        slot[i] = byte
+        i += 1
+    former = slot[plan.width]
+    slot[plan.width] = mark
+    if plan.context:
+        saved = ptr32(int(slot) + plan.stride - 4 * plan.context)
+        context = ptr32(at.live_context)
+        for i in unroll(plan.context):
+            saved[i] = context[i]
+    return former
+
+
+@micropython.viper
+def copy(index: int, source_index: int, mark: int) -> None:
+    """Copy a slot, with a new mark."""
+    slot = ptr32(at.pool + plan.stride * index)
+    source = ptr32(at.pool + plan.stride * source_index)
+    for i in unroll(plan.stride // 4):
+        slot[i] = source[i]
+    ptr8(slot)[plan.width] = mark
+
+
+@micropython.viper
+def duplicate() -> int:
+    """The first of the slots nearest to the current inputs, if it is within `plan.duplicate`; else -1."""
+    slot: ptr8
+    probe: ptr8
+    probe = load_probe()
+    best = plan.duplicate + 1
+    found = at.pool - plan.stride
+    end = at.pool + plan.stride * status.filled
+    slot = ptr8(at.pool)
+    while int(slot) < end:
+        total = distance(slot, probe, best)
+        if total < best:
+            best = total
+            found = int(slot)
+        slot = ptr8(int(slot) + plan.stride)
+    return (found - at.pool) // plan.stride
+
+
+@micropython.viper
+def rival(mark: int) -> int:
+    """Of eight random slots with this mark, the first that is nearest to the current inputs."""
+    slot: ptr8
+    members = ptr16(at.members)
+    count = 0
+    index = 0
+    slot = ptr8(at.pool)
+    while index < plan.slots:
+        if slot[plan.width] == mark:
+            members[count] = index
+            count += 1
+        slot = ptr8(int(slot) + plan.stride)
+        index += 1
+
+    probe = load_probe()
+    best = 0x10000
+    found = 0
+    for _ in range(8):
+        index = random_below(count)
+        index = members[index]
+        slot = ptr8(at.pool + plan.stride * index)
+        total = distance(slot, probe, best)
+        if total < best:
+            best = total
+            found = index
+    return found
+
+
+@micropython.viper
+def pick_uniformly() -> None:
+    """Fill `picks` with slots drawn from those in use."""
+    picks = ptr32(at.picks)
+    while int(picks) < at.picks + 4 * plan.updates:
+        index = random_below(status.filled)
+        picks[0] = index
+        picks = after(picks, 1)

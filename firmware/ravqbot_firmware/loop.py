@@ -1,0 +1,121 @@
+"""Start-up and the fixed-rate loop: ping a few sonars in turn, then take one step."""
+
+import gc
+import io
+import json
+import sys
+from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
+
+import micropython
+
+from ravqbot_shared import TYPE_CHECKING
+from ravqbot_shared.pilot import make_learner
+from ravqbot_shared.selftest import known_answer
+
+from . import store
+from .commands import Commands
+from .console import open_channels
+from .loader import load_kernels
+from .motors import Motors
+from .panel import LONG_PRESS, SHORT_PRESS, Panel
+from .session import Session
+from .sonars import Sonars
+
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Loop:
+    def __init__(self, config: "dict[str, Any]", motors: Motors) -> None:
+        hardware = config["hardware"]
+        self._pings = hardware["pings"]
+        self._ping_ms = hardware["ping_ms"]
+        self._compute_ms = hardware["period_ms"] - self._pings * self._ping_ms
+
+        learner = make_learner(json.loads(store.read("plan.json")), load_kernels)
+        passed = known_answer(learner) == config["known_answer"]
+        self._sonars = Sonars(hardware, learner.readings)
+        self._panel = Panel(hardware)
+        self._session = session = Session(config, learner, motors, self._sonars)
+        self._commands = Commands(session, open_channels(hardware["uart"]))
+        session.store.load_model()
+        self._sonars.forget()
+        if not passed:
+            session.fatal = True
+            session.message = "the self-test failed: this board computes wrong results. Flash it again"
+        else:
+            session.message = session.store.model_problem
+
+    def run(self) -> None:
+        sonars = self._sonars
+        due_ms = ticks_ms()
+        while True:
+            for _ in range(self._pings):
+                sonars.fire()
+                due_ms = self._wait(due_ms, self._ping_ms)
+                sonars.collect()
+            self._step()
+            due_ms = self._wait(due_ms, self._compute_ms)
+
+    def close(self) -> None:
+        self._session.stop()
+        self._session.senses.close()
+        self._sonars.close()
+        self._panel.light(0)
+
+    def _wait(self, since_ms: int, duration_ms: int) -> int:
+        """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
+        due_ms = ticks_add(since_ms, duration_ms)
+        self._panel.poll()
+        left_ms = ticks_diff(due_ms, ticks_ms())
+        if left_ms < 0:
+            return ticks_ms()
+        sleep_ms(left_ms)
+        return due_ms
+
+    def _step(self) -> None:
+        session, panel = self._session, self._panel
+        self._commands.serve()
+        if panel.press == SHORT_PRESS:
+            session.switch()
+        elif panel.press == LONG_PRESS:
+            session.forget()
+        panel.press = 0
+        try:
+            session.step(panel.held)
+        except Exception as error:  # most likely in a user's teacher; stay alive to say so
+            session.stop(_describe(error))
+        if session.wrote:
+            session.wrote = False
+            self._commands.serve()
+            session.await_fresh_word()
+        panel.show(session.mode, bool(session.message), session.store.full)
+        self._commands.send_replies()
+
+
+def _describe(error: Exception) -> str:
+    """The last place and line of a traceback."""
+    text = io.StringIO()
+    sys.print_exception(error, text)
+    return ": ".join([line.strip() for line in text.getvalue().strip().split("\n")[-2:]])[:200]
+
+
+def main() -> None:
+    config = json.loads(store.read("robot.json"))
+    motors = Motors(config["hardware"]["motors"])
+    loop = None
+    try:
+        loop = Loop(config, motors)
+        gc.collect()
+        loop.run()
+    except KeyboardInterrupt:
+        pass
+    finally:
+        # A second Ctrl-C must not cut this short.
+        micropython.kbd_intr(-1)
+        try:
+            if loop:
+                loop.close()
+        finally:
+            motors.release()
+            micropython.kbd_intr(3)

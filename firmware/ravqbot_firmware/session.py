@@ -1,0 +1,207 @@
+"""The robot's modes, and what it does in each step of them."""
+
+import gc
+from time import ticks_diff, ticks_ms, ticks_us
+
+import micropython
+
+from ravqbot_shared import TYPE_CHECKING
+from ravqbot_shared.pilot import Pilot
+from ravqbot_shared.protocol import FOREVER
+from ravqbot_shared.records import DRIVE, IDLE, SONAR_FAULT, TEACH, Block
+
+from .senses import Senses
+from .store import Store
+from .watchdog import Watchdog
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ravqbot_shared.learner import Learner
+
+    from .motors import Motors
+    from .sonars import Sonars
+
+_SAVE_PERIOD_MS = 60000
+_LINK_LOST_MS = 3000
+_LINK_STOP_MS = 450
+
+
+class Session:
+    """Everything here is called between pings, since flash writes and viper code would spoil an echo's timing."""
+
+    def __init__(
+        self, config: "dict[str, Any]", learner: "Learner", motors: "Motors", sonars: "Sonars"
+    ) -> None:
+        hardware = config["hardware"]
+        self._config = config["pilot"]
+        self._motors = motors
+        self._sonars = sonars
+        self._period_ms = hardware["period_ms"]
+        self._watchdog = Watchdog(hardware["chip"])
+        self._block = Block(len(learner.readings), self._period_ms)
+        self.senses = Senses(hardware)
+        self.store = Store(learner, config["seed"])
+        self.pilot = Pilot(self._config, learner)
+
+        self.mode = IDLE
+        self.flags = 0
+        self.message = ""  # why the robot last stopped, or refused to start
+        self.fatal = False  # the message stays, and the motors never turn
+        self.steps = 0
+        self.busy_us = 0
+        self._person: tuple[int, int] | None = None  # the command of someone teaching through the console
+        self._silent_steps = 0  # since that console was last heard
+        self.twitch_steps = 0
+        self.wrote = False  # the loop clears it
+        self._tethered = False
+        self._steps_left = self._drive_steps = 0
+        self._stepped_ms = self._saved_ms = 0
+
+    def start(self, teach_steps: int, drive_steps: int, tethered: bool = False) -> None:
+        """Teach, then drive. While `tethered`, the teacher is a person, and the console must stay in touch."""
+        self.stop()
+        if self.fatal:
+            return
+        self.message = self._sonars.dead()
+        mode = TEACH if teach_steps else DRIVE if drive_steps else IDLE
+        if self.message or mode == IDLE or not self._may_enter(mode):
+            return
+        self._steps_left, self._drive_steps = teach_steps or drive_steps, drive_steps
+        self._tethered = tethered
+        self.steps = self._silent_steps = self._block.first_step = self.pilot.blocked_steps = 0
+        # Ctrl-C now arrives through the console, between steps, so it cannot catch the learner half updated.
+        micropython.kbd_intr(-1)
+        self.store.open_log()
+        gc.collect()
+        self._saved_ms = ticks_ms()
+        self.mode = mode
+
+    def hand_over(self) -> None:
+        """From teaching to driving."""
+        if self._drive_steps and self._may_enter(DRIVE):
+            self._write(True)
+            self.mode, self._steps_left = DRIVE, self._drive_steps
+        else:
+            self.stop()
+
+    def switch(self) -> None:
+        """What the button does: idle, teach, drive, idle."""
+        if self.mode == IDLE:
+            self.start(FOREVER, FOREVER)
+        elif self.mode == TEACH:
+            self.hand_over()
+        else:
+            self.stop()
+
+    def stop(self, message: str = "") -> None:
+        if self.mode != IDLE:
+            self.mode = IDLE
+            self._write(True)
+            self.store.close_log()
+            micropython.kbd_intr(3)
+        self.message = message or self.message
+        self._person = None
+        self.twitch_steps = 0
+        self._motors.drive(0, 0)
+        self._watchdog.pause()
+
+    def forget(self) -> None:
+        """Start a fresh model, keeping the old one's file."""
+        self.stop()
+        if not self.fatal:
+            self.message = ""
+            self.store.start_fresh_model()
+            self._sonars.forget()
+
+    def steer(self, command: "tuple[int, int] | None") -> None:
+        """A word from the person at the console: their command, or None while they give none."""
+        if self._tethered and self.mode != IDLE:
+            self._person = command
+            self._silent_steps = -1  # the step that follows at once is not a silent one
+
+    def twitch(self, left: int, right: int, steps: int) -> None:
+        """Turn the wheels for up to a second, to test the wiring."""
+        self.stop()
+        if not self.fatal:
+            self.twitch_steps = max(1, min(steps, 1000 // self._period_ms)) + 1
+            self._watchdog.feed()
+            self._motors.spin(left, right)
+
+    def step(self, held: bool) -> None:
+        """While the button is `held`, the robot stands still."""
+        guard = self.pilot.guard
+        self.flags = self.senses.flags(guard.forward, guard.turn)
+        if self.mode != IDLE:
+            self._watchdog.feed()
+            if held or (self._tethered and self._waits_for_person()):
+                guard.halt()
+                self._motors.drive(0, 0)
+            else:
+                self._pilot_step()
+        elif self.twitch_steps:
+            self._watchdog.feed()
+            self.twitch_steps -= 1
+            if not self.twitch_steps:
+                self.stop()
+
+    def _pilot_step(self) -> None:
+        pilot = self.pilot
+        now_ms, began_us = ticks_ms(), ticks_us()
+        pilot.step(self.mode | self.flags, self._person)
+        self._motors.drive(pilot.guard.forward, pilot.guard.turn)
+        self.flags = pilot.flags
+        self.busy_us = ticks_diff(ticks_us(), began_us)
+        interval_ms = abs(ticks_diff(now_ms, self._stepped_ms)) if self.steps else 0
+        self._stepped_ms = now_ms
+        self.steps += 1
+        if self._block.add(pilot, interval_ms, self.busy_us):
+            self._write(not 0 <= ticks_diff(now_ms, self._saved_ms) < _SAVE_PERIOD_MS and self._unsaved())
+
+        if self.flags & SONAR_FAULT and self._sonars.dead():
+            self.stop(self._sonars.dead())
+        elif self._steps_left != FOREVER:
+            self._steps_left -= 1
+            if not self._steps_left and self.mode == TEACH:
+                self.hand_over()
+            elif not self._steps_left:
+                self.stop()
+
+    def await_fresh_word(self) -> None:
+        """What a console sent during a write is old, and says nothing about whether it is still there."""
+        self._silent_steps = max(self._silent_steps, _LINK_STOP_MS // self._period_ms)
+
+    def _waits_for_person(self) -> bool:
+        self._silent_steps += 1
+        silent_ms = self._silent_steps * self._period_ms
+        if silent_ms > _LINK_LOST_MS:
+            self.stop("the link to the teacher went silent")
+            return True
+        # The last word may have come a step before it was read, and the next chance to stop is a step away.
+        return silent_ms + 2 * self._period_ms > _LINK_STOP_MS or (self.mode == TEACH and not self._person)
+
+    def _may_enter(self, mode: int) -> bool:
+        if mode == DRIVE and not self.pilot.learner.trained:
+            self.message = (
+                self.store.model_problem or "the model is untrained. Teach it for at least 100 steps"
+            )
+            return False
+        return True
+
+    def _unsaved(self) -> bool:
+        return self.pilot.learner.taught_steps[0] != self.store.saved_taught_steps
+
+    def _write(self, with_model: bool) -> None:
+        """Brake, write, and let the next step resume: a write leaves the robot blind."""
+        if not (with_model or self.store.logging):
+            self._block.advance()
+            return
+        self._motors.brake()
+        self.pilot.guard.halt()
+        self._watchdog.pause()
+        self.store.write_block(self._block)
+        if with_model:
+            self.store.save_model()
+            self._saved_ms = ticks_ms()
+        gc.collect()  # now, so that it need not happen on the move
+        self.wrote = True

@@ -1,0 +1,140 @@
+"""The model and the logs on flash. A write can freeze the chip for most of a second: stop the motors first."""
+
+import os
+
+from ravqbot_shared import TYPE_CHECKING, formats
+from ravqbot_shared.formats import FOLDER, MODEL_FILE
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ravqbot_shared.learner import Learner
+    from ravqbot_shared.records import Block
+
+_NEW_MODEL_FILE = FOLDER + "/model.new"
+_COUNTER_FILE = FOLDER + "/counter"
+_SECTOR_BYTES = 4096
+
+
+def read(name: str) -> bytes:
+    with open(FOLDER + "/" + name, "rb") as stream:
+        return stream.read()
+
+
+class Store:
+    def __init__(self, learner: "Learner", seed: int) -> None:
+        self._learner = learner
+        self._seed = seed
+        self._log: Any = None
+        self._model_is_foreign = False  # the file holds some other model than the one in RAM
+        self.model_problem = ""  # why the saved model could not be loaded
+        self.saved_taught_steps = 0
+        self.full = False  # a log or the model did not fit
+        self.free_bytes = 0
+        description_bytes = len(read("plan.json")) + len(read("info.json"))
+        self._model_bytes = 4 * len(learner.memory.state) + description_bytes + 2 * _SECTOR_BYTES
+        self._measure()
+
+    def load_model(self) -> None:
+        """Load the saved model, or else start a fresh one."""
+        # FAT removes the old file before it renames the new, so a power cut can leave only the new.
+        for path in (MODEL_FILE, _NEW_MODEL_FILE):
+            try:
+                with open(path, "rb") as stream:
+                    reason = formats.read_state(stream, read("plan.json"), self._learner.memory.state)
+            except OSError:
+                continue
+            if not reason:
+                self.saved_taught_steps = self._learner.taught_steps[0]
+                return
+            if path == MODEL_FILE:
+                self.model_problem = (
+                    "the saved model is " + reason + ". Teach again, or push another; this one is kept"
+                )
+                self._model_is_foreign = True
+                break
+        self._learner.reset(self._seed)
+
+    def save_model(self) -> None:
+        try:
+            if self._model_is_foreign:
+                self._set_model_aside()
+            with open(_NEW_MODEL_FILE, "wb") as stream:
+                self._write_learner(stream, formats.MODEL)
+            os.rename(_NEW_MODEL_FILE, MODEL_FILE)
+            self.saved_taught_steps = self._learner.taught_steps[0]
+        except OSError:
+            self.full = True
+
+    def start_fresh_model(self) -> None:
+        self._model_is_foreign = MODEL_FILE[len(FOLDER) + 1 :] in os.listdir(FOLDER)
+        self._learner.reset(self._seed)
+        self.save_model()
+
+    def open_log(self) -> None:
+        self._measure()
+        self.full = not self._has_room(self._model_bytes)
+        if self.full:
+            return
+        try:
+            self._log = open(f"{FOLDER}/{self._next_number():04d}.rvlog", "wb")  # noqa: SIM115
+            self._write_learner(self._log, formats.LOG)
+            self._log.flush()
+        except OSError:
+            self._give_up_logging()
+        self._measure()
+
+    @property
+    def logging(self) -> bool:
+        return self._log is not None
+
+    def write_block(self, block: "Block") -> None:
+        if self._log and block.count:
+            try:
+                formats.write_block(self._log, block)
+                self._log.flush()
+            except OSError:
+                self._give_up_logging()
+            self._measure()
+            if not self._has_room(2 * _SECTOR_BYTES):
+                self._give_up_logging()
+        block.advance()
+
+    def close_log(self) -> None:
+        log, self._log = self._log, None
+        if log:
+            try:
+                log.close()
+            except OSError:
+                self.full = True
+
+    def _give_up_logging(self) -> None:
+        self.full = True
+        self.close_log()
+
+    def _write_learner(self, stream: "Any", kind: bytes) -> None:
+        formats.write_learner(stream, kind, read("plan.json"), self._learner.memory.state, read("info.json"))
+
+    def _set_model_aside(self) -> None:
+        os.rename(MODEL_FILE, f"{FOLDER}/model-{self._next_number():04d}.rvq")
+        self._model_is_foreign = False
+        self.model_problem = ""
+
+    def _next_number(self) -> int:
+        """Above every file's here, and every deleted one's, so that names stay in order on the host too."""
+        last = 0
+        for name in os.listdir(FOLDER):
+            digits = (read(name).decode() if name == "counter" else name).split(".")[0].split("-")[-1]
+            if digits.isdigit():
+                last = max(last, int(digits))
+        with open(_COUNTER_FILE, "w") as stream:
+            stream.write(str(last + 1))
+        return last + 1
+
+    def _measure(self) -> None:
+        sizes = os.statvfs(FOLDER)
+        self.free_bytes = sizes[0] * sizes[3]
+
+    def _has_room(self, needed_bytes: int) -> bool:
+        # Keep room for a model, its next version while that is written, and a fresh one.
+        return self.free_bytes >= needed_bytes + 3 * self._model_bytes

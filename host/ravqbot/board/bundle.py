@@ -1,0 +1,131 @@
+"""Compile the files that a board needs, and no others."""
+
+import ast
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from functools import cache
+from importlib.util import resolve_name
+from pathlib import Path
+
+import mpy_cross
+
+import ravqbot_firmware
+import ravqbot_shared
+from ravqbot.board.repl import SIGNATURE
+from ravqbot.board.specialise import specialise
+from ravqbot.errors import RavqbotError, UsageError
+from ravqbot.model import Info, Model
+from ravqbot.plan import Plan, encode, parts
+from ravqbot.robot import Robot
+from ravqbot_shared.formats import FOLDER
+from ravqbot_shared.selftest import known_answer
+
+Files = dict[str, bytes]
+
+KERNEL_PACKAGE = "ravqbot_kernels"
+PACKAGES = {
+    package.__name__: Path(package.__file__ or "").parent for package in (ravqbot_shared, ravqbot_firmware)
+}
+MAIN = SIGNATURE + b"\nfrom ravqbot_firmware.loop import main\n\nmain()\n"
+# What is left for the learner's memory on the smallest boards of each kind, beside the firmware.
+MAX_MEMORY_BYTES = {
+    "rp2040": 96 << 10,
+    "rp2350a": 256 << 10,
+    "rp2350b": 256 << 10,
+    "esp32": 40 << 10,
+    "esp32s3": 40 << 10,
+}
+
+
+def firmware_files(robot: Robot, architecture: str, info: Info | None = None) -> Files:
+    """Everything that `flash` installs, by path on the board. `info` is that of a model being pushed."""
+    info = info or robot.info
+    config = {"seed": robot.seed, "hardware": robot.hardware_config(), "pilot": robot.pilot_config()}
+    model = Model.fresh(info)
+    check_fits(model.plan, robot.profile.chip or "")
+    config["known_answer"] = known_answer(model.learner())
+    teacher = config["pilot"]["teacher"]  # type: ignore[index]
+    if "source" in teacher:
+        compile_source(teacher["source"], teacher["file"], architecture)  # its syntax may be CPython's alone
+    roots = ["ravqbot_firmware.loop", f"ravqbot_shared.teachers.{teacher['kind']}"]
+    motors = robot.profile.motors
+    assert motors
+    pins = [pin for pin in (motors.enable_pin, *motors.left.pins, *motors.right.pins) if pin is not None]
+    boot = f" A soft reset can leave PWM running, so stop the motors first.\nfrom machine import Pin\n\nfor number in {pins}:\n"
+    return {f"/lib/{path}": data for path, data in learner_files(model.plan, architecture, roots).items()} | {
+        f"{FOLDER}/plan.json": encode(model.plan),
+        f"{FOLDER}/info.json": info.encode(),
+        f"{FOLDER}/robot.json": json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode(),
+        "/boot.py": SIGNATURE + boot.encode() + b"    Pin(number, Pin.OUT, value=0)\n",
+        "/main.py": MAIN,
+    }
+
+
+def check_fits(plan: Plan, chip: str) -> None:
+    needed, available = 4 * plan["words"], MAX_MEMORY_BYTES[chip]
+    if needed > available:
+        raise UsageError(
+            f"These settings need {needed >> 10} KiB of RAM, and an {chip} has {available >> 10} KiB to spare. "
+            "Lower governor.slots, network.hidden or max_models."
+        )
+
+
+def learner_files(plan: Plan, architecture: str, roots: Iterable[str]) -> Files:
+    """The plan's kernels and parts, the modules in `roots`, and all that those import."""
+    modules = [*roots, f"ravqbot_shared.{plan['learner']}"]
+    if "governor" in plan:
+        modules.append(f"ravqbot_shared.governors.{plan['governor']['kind']}")
+    return module_files(modules, architecture) | kernel_files(plan, parts(plan), architecture)
+
+
+def kernel_files(plan: Plan, names: Iterable[str], architecture: str, package: str = KERNEL_PACKAGE) -> Files:
+    return {
+        f"{package}/{name}.mpy": compile_source(specialise(plan, name), name, architecture) for name in names
+    }
+
+
+def module_files(roots: Iterable[str], architecture: str) -> Files:
+    files, waiting = {}, list(roots)
+    while waiting:
+        module = waiting.pop()
+        package, *names = module.split(".")
+        if package not in PACKAGES:
+            continue
+        path = PACKAGES[package].joinpath(*names)
+        path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+        target = f"{package}/{path.relative_to(PACKAGES[package]).with_suffix('.mpy').as_posix()}"
+        if target in files or not path.exists():
+            continue
+        source = path.read_text("utf-8")
+        files[target] = compile_source(source, path.name, architecture)
+        parent = module if path.stem == "__init__" else module.rpartition(".")[0]
+        waiting += [parent, module.rpartition(".")[0]]
+        # Imports under `if TYPE_CHECKING` are not at the top level, so they are left out.
+        for node in ast.parse(source).body:
+            if isinstance(node, ast.ImportFrom):
+                origin = resolve_name("." * node.level + (node.module or ""), parent)
+                waiting += [
+                    origin,
+                    *(f"{origin}.{alias.name}" for alias in node.names if alias.name.islower()),
+                ]
+    return files
+
+
+@cache
+def compile_source(source: str, name: str, architecture: str) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        source_file, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
+        source_file.write_text(source, "utf-8")
+        arguments = [f"-march={architecture}", "-s", name, "-o", str(compiled), str(source_file)]
+        messages = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).communicate()[
+            0
+        ]
+        # The compiler can print an error and still exit with 0, so any message is a failure.
+        if messages or not compiled.exists():
+            detail = " ".join(messages.decode(errors="replace").replace(str(source_file), name).split()[4:])
+            raise RavqbotError(
+                f"MicroPython cannot compile {name} for {architecture}: {detail}. Simplify it."
+            )
+        return compiled.read_bytes()

@@ -1,0 +1,71 @@
+"""Download a board's logs and models, continuing where an earlier pull stopped."""
+
+import os
+from binascii import crc32
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from ravqbot.board.repl import Repl
+from ravqbot.errors import RavqbotError
+from ravqbot.progress import Advance, progress
+from ravqbot_shared.formats import FOLDER, MODEL_FILE
+
+
+@dataclass(frozen=True)
+class Pulled:
+    path: Path
+    size_bytes: int
+    copied_bytes: int
+    state: Literal["new", "resumed", "unchanged"]
+    deleted: bool
+
+
+def pull(repl: Repl, folder: Path, delete: bool = False) -> list[Pulled]:
+    """With `delete`, remove each log and old model from the board once its copy is checked and on disk."""
+    sizes = {
+        path: size for path, size in sorted(repl.sizes(FOLDER).items()) if path.endswith((".rvlog", ".rvq"))
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    results = []
+    with progress("Pulling", sum(sizes.values())) as advance:
+        for remote, size in sizes.items():
+            local, copied = _fetch(repl, remote, size, folder, advance) if size else (None, 0)
+            deleted = delete and remote != MODEL_FILE
+            if deleted:
+                repl.remove([remote])
+            # A power cut as a log is begun leaves an empty file, which is not worth a copy.
+            if local:
+                state = "unchanged" if not copied else "new" if copied == size else "resumed"
+                results.append(Pulled(local, size, copied, state, deleted))  # type: ignore[arg-type]
+    return results
+
+
+def _fetch(repl: Repl, remote: str, size: int, folder: Path, advance: Advance) -> tuple[Path, int]:
+    """The local file that now equals the remote one, and how many bytes had to be copied."""
+    name = PurePosixPath(remote.replace("\\", "/"))
+    whole = repl.checksum(remote)
+    # The same name on another board, or on this one at another time, is a different file.
+    for number in count(1):
+        local = folder / (name.name if number == 1 else f"{name.stem}_{number}{name.suffix}")
+        if not local.exists():
+            break
+        if local.stat().st_size == size and crc32(local.read_bytes()) == whole:
+            advance(size)
+            return local, 0
+
+    partial = local.with_name(local.name + ".part")
+    kept = partial.read_bytes() if partial.exists() else b""
+    start = len(kept) if 0 < len(kept) <= size and repl.checksum(remote, len(kept)) == crc32(kept) else 0
+    advance(start)
+    with partial.open("ab" if start else "wb") as stream:
+        for piece in repl.download(remote, start, size):
+            stream.write(piece)
+            stream.flush()
+            advance(len(piece))
+        os.fsync(stream.fileno())
+    if crc32(partial.read_bytes()) != whole:
+        raise RavqbotError(f"{partial} differs from the board's file. Nothing was deleted; pull again.")
+    partial.replace(local)
+    return local, max(1, size - start)

@@ -1,0 +1,195 @@
+"""Run code and move files through MicroPython's raw REPL."""
+
+import ast
+import base64
+import io
+from binascii import crc32
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from mpremote.transport import TransportError
+
+import ravqbot_firmware
+from ravqbot.board.link import TIMEOUT_S, Link
+from ravqbot.errors import RavqbotError
+from ravqbot.progress import Advance, no_progress
+
+PIECE_BYTES = 3072  # as in the board's `transfer`
+PIECES_PER_REQUEST = 8
+TRIES = 5
+SIGNATURE = b"# Written by ravqbot flash."  # how our main.py and boot.py begin
+_END = b"\x04"
+
+Result = TypeVar("Result")
+
+
+class BoardError(RavqbotError):
+    """Code on the board raised an exception."""
+
+
+class _GarbledError(Exception):
+    """The board's answer was cut short or corrupted."""
+
+
+class Repl:
+    """Entering stops whatever the board was running; our firmware first saves its log and model."""
+
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self._enter()
+
+    def call(self, function: str, *arguments: object) -> Any:
+        """Call a function on the board. Arguments travel as literals, so no text in them can run."""
+        return self._retrying(lambda: self._exchange(function, arguments))
+
+    def run(self, code: str) -> None:
+        self._retrying(lambda: self._execute(code))
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        return dict(self.call("sizes", folder))
+
+    def checksum(self, path: str, length: int = 2**30 - 1) -> int | None:
+        """The CRC-32 of a file's first bytes, or None if there is no such file."""
+        return self.call("read", path, 0, length, False)  # type: ignore[no-any-return]
+
+    def remove(self, paths: list[str]) -> None:
+        if paths:
+            self.call("remove", paths)
+
+    def download(self, path: str, start: int, end: int) -> Iterator[bytes]:
+        """Part of a file, in checked pieces."""
+
+        def fetch(offset: int, length: int) -> bytes:
+            self._begin("read", (path, offset, length, True))
+            data = base64.b64decode(self.link.serial.read((length + 2) // 3 * 4))
+            if self._result() != crc32(data) or len(data) != length:
+                raise _GarbledError
+            return data
+
+        step = PIECE_BYTES * PIECES_PER_REQUEST
+        for offset in range(start, end, step):
+            yield self._retrying(lambda: fetch(offset, min(step, end - offset)))  # noqa: B023 - called at once
+
+    def read(self, path: str) -> bytes:
+        return b"".join(self.download(path, 0, self.call("os.stat", path)[6]))
+
+    def upload(self, path: str, data: bytes, advance: Advance = no_progress) -> None:
+        """Replace a file, wholly or not at all."""
+
+        def send() -> None:
+            pieces = [data[offset : offset + PIECE_BYTES] for offset in range(0, len(data), PIECE_BYTES)]
+            if not self._exchange("write", (path, len(data), crc32(data)), pieces):
+                raise _GarbledError
+
+        self._retrying(send)
+        advance(len(data))
+
+    def stream(self, function: str, pieces: Iterable[bytes], *arguments: object) -> Any:
+        """Call a function that asks for each piece with a dot, and reads it in base64."""
+        return self._retrying(lambda: self._exchange(function, arguments, pieces), tries=1)
+
+    def has_firmware(self) -> bool:
+        return self.checksum("/main.py", len(SIGNATURE)) == crc32(SIGNATURE)
+
+    def restart(self) -> None:
+        """Leave the REPL, and let main.py run."""
+        self.link.transport.exit_raw_repl()
+        self.link.serial.write(_END)
+
+    def _enter(self) -> None:
+        self.link.serial.timeout = TIMEOUT_S
+        # An ESP32 may be restarting because its port was opened, so try twice. mpremote prints what it gets.
+        for last in (False, True):
+            try:
+                with redirect_stdout(io.StringIO()):
+                    self.link.transport.enter_raw_repl(timeout_overall=60 if self.link.virtual else 5)
+                break
+            except TransportError:
+                if last:
+                    raise RavqbotError(
+                        f"{self.link.name} does not answer as MicroPython does. If it is the right port, install "
+                        "MicroPython 1.23 or later: `ravqbot flash --micropython FILE`."
+                    ) from None
+        source = Path(ravqbot_firmware.__file__).with_name("transfer.py").read_text("utf-8")
+        self._execute(source)
+
+    def _retrying(self, action: Callable[[], Result], tries: int = TRIES) -> Result:
+        for attempt in range(tries):
+            try:
+                if attempt:
+                    self._enter()
+                return action()
+            except (_GarbledError, TransportError, ValueError, SyntaxError):
+                pass
+        raise RavqbotError(
+            f"The data to and from {self.link.name} keeps arriving damaged. Try another cable or port."
+        )
+
+    def _send(self, code: str) -> None:
+        with redirect_stdout(io.StringIO()):
+            self.link.transport.exec_raw_no_follow(code)
+
+    def _execute(self, code: str) -> None:
+        self._send(code)
+        self._finish()
+
+    def _begin(self, function: str, arguments: tuple[object, ...]) -> None:
+        self._send(f"print(repr({function}({', '.join(map(ascii, arguments))})))")
+
+    def _exchange(self, function: str, arguments: tuple[object, ...], pieces: Iterable[bytes] = ()) -> Any:
+        self._begin(function, arguments)
+        for piece in pieces:
+            prompt = self.link.serial.read(1)
+            if prompt == _END:
+                self._raise(self._read_to_end())
+            if prompt != b".":
+                raise _GarbledError
+            self.link.serial.write(base64.b64encode(piece))
+        return self._result()
+
+    def _result(self) -> Any:
+        return ast.literal_eval(self._finish().decode())
+
+    def _finish(self) -> bytes:
+        output = self._read_to_end()
+        self._raise(self._read_to_end())
+        return output
+
+    def _raise(self, traceback: bytes) -> None:
+        if not traceback:
+            return
+        last = traceback.decode(errors="replace").strip().splitlines()[-1]
+        if last.startswith(("SyntaxError", "ValueError: incorrect padding")) or not traceback.startswith(
+            b"Traceback"
+        ):
+            raise _GarbledError
+        if last.startswith("OSError") and ("28" in last or "ENOSPC" in last):
+            raise BoardError("The board's flash is full. Make room with `ravqbot pull --delete`.")
+        if last.startswith("MemoryError"):
+            raise BoardError("The board ran out of RAM. Lower governor.slots, network.hidden or max_models.")
+        raise BoardError(
+            f"The board reported {last}. Flash it again; if that does not help, please report it."
+        )
+
+    def _read_to_end(self) -> bytes:
+        data = bytearray()
+        while (byte := self.link.serial.read(1)) != _END:
+            if not byte or len(data) > 1 << 20:
+                raise _GarbledError
+            data += byte
+        return bytes(data)
+
+
+@contextmanager
+def paused(link: Link) -> Iterator[Repl]:
+    """The board's REPL, for a while. Afterwards our firmware, if the board has it, runs again, idle."""
+    repl = Repl(link)
+    ours = repl.has_firmware()
+    try:
+        yield repl
+    finally:
+        if ours:
+            with suppress(OSError):
+                repl.restart()

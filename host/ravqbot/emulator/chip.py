@@ -1,0 +1,225 @@
+"""An emulated RP2040 with a USB host attached. Every use of rp2040py's internals is in this module."""
+
+import random
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rp2040py.device.bootrom import BOOTROM_B1
+from rp2040py.device.load_flash import load_uf2
+from rp2040py.execute_batch import execute_batch
+from rp2040py.gpio_pin import GPIOPinState
+from rp2040py.simulator import Simulator
+from rp2040py.usb.cdc import USBCDC
+from rp2040py.utils.logging import ConsoleLogger, LogLevel
+
+from ravqbot.emulator.image import UF2_MAGIC
+from ravqbot.errors import RavqbotError
+
+FLASH_BYTES = 2 << 20
+SECTOR_BYTES = 4096
+_FUNCTION_PWM = 4
+_PAGE_PROGRAM, _SECTOR_ERASE, _BLOCK_ERASE = 0x02, 0x20, 0xD8
+_INSTRUCTIONS_PER_CLOCK_TICK = 16  # faster, and a timer read is then at most a quarter microsecond old
+
+
+class Chip:
+    """Time passes only inside `run`, so a whole session repeats exactly."""
+
+    def __init__(self, image: Path, flash: bytes | None = None) -> None:
+        """`flash` brings a filesystem; the MicroPython in it is always replaced by `image`."""
+        self._simulator = Simulator()
+        self._mcu: Any = self._simulator.rp2040
+        self._mcu.load_bootrom(BOOTROM_B1)
+        self._mcu.logger = ConsoleLogger(LogLevel.ERROR)
+        if flash:
+            self._mcu.flash[: len(flash)] = flash
+        with image.open("rb") as stream:
+            if stream.read(4) != UF2_MAGIC:
+                raise RavqbotError(
+                    f"{image} is not a UF2 file. Give --image a MicroPython build for RPI_PICO."
+                )
+        load_uf2(image, self._mcu)
+
+        self.output = bytearray()  # what the chip has sent over USB
+        self.connected = False
+        self.resets = 0
+        self.erase_s = 0.045  # how long a sector erase freezes the chip
+        self.flash_operations = 0
+        self.on_flash_operation: Callable[[], None] = lambda: None
+        self.power_cut_at: int | None = None  # the flash operation during which the power fails
+        self._reset_due: Callable[[], None] | None = None
+        self._stop_on_output = False
+        self._deadline = self._mcu.clock.create_alarm(self._simulator.stop)
+
+        self._attach_usb_host()
+        self._attach_flash()
+        self._mcu.watchdog.on_watchdog_trigger = lambda: self._interrupt_for(self._watchdog_reset)
+        for channel in self._mcu.pwm.channels:
+            # Each PWM edge would be a Python callback. `duty` reads the registers instead.
+            channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
+        self._mcu.leave_reset()
+
+    @property
+    def time_s(self) -> float:
+        return float(self._mcu.clock.nanos) / 1e9
+
+    @property
+    def flash(self) -> bytes:
+        return bytes(self._mcu.flash[:FLASH_BYTES])
+
+    def run(self, seconds: float, until_output: bool = False) -> None:
+        end_s = self.time_s + seconds
+        self._stop_on_output = until_output
+        while self.time_s < end_s - 1e-7 and not (until_output and self.output):
+            self._deadline.schedule((end_s - self.time_s) * 1e9)
+            self._simulator.stopped = False
+            while not self._simulator.stopped:
+                execute_batch(self._simulator, _INSTRUCTIONS_PER_CLOCK_TICK)
+            if reset := self._reset_due:
+                self._reset_due = None
+                reset()
+
+    def after(self, seconds: float, action: Callable[[], object]) -> None:
+        self._mcu.clock.create_alarm(action).schedule(seconds * 1e9)
+
+    def power_cycle(self) -> None:
+        self._mcu.watchdog.write_uint32(0, 0)
+        self._mcu.watchdog.reset()
+        self._reset(from_watchdog=False)
+
+    def skip_time(self, seconds: float) -> None:
+        """Make the chip's timer read later than it is. Only safe before MicroPython has set an alarm."""
+        self._mcu.timer._epoch_nanos -= seconds * 1e9
+
+    # Pins
+
+    def duty(self, pin: int) -> float:
+        """The share of the time for which a pin is high."""
+        gpio = self._mcu.gpio[pin]
+        if gpio.function_select != _FUNCTION_PWM:
+            return float(gpio.value == GPIOPinState.HIGH)
+        channel = self._mcu.pwm.channels[pin // 2 % 8]
+        duty = min(1.0, (channel.cc >> 16 * (pin % 2) & 0xFFFF) / (channel.top + 1))
+        # A disabled slice freezes at whatever level it had. Assume the worst.
+        return float(duty if channel.csr & 1 else duty > 0)
+
+    def drive(self, pin: int, high: bool) -> None:
+        self._mcu.gpio[pin].set_input_value(high)
+
+    def on_fall(self, pin: int, action: Callable[[], None]) -> None:
+        def changed(state: GPIOPinState, former: GPIOPinState) -> None:
+            if state == GPIOPinState.LOW and former == GPIOPinState.HIGH:
+                action()
+
+        self._mcu.gpio[pin].add_listener(changed)
+
+    def set_analogue(self, pin: int, reading_u16: int) -> None:
+        self._mcu.adc.channel_values[pin - 26] = reading_u16 >> 4
+
+    def uart_write(self, uart: int, data: bytes) -> None:
+        for index, byte in enumerate(data):
+            self.after(index * 1e-4, lambda byte=byte: self._mcu.uart[uart].feed_byte(byte))  # type: ignore[misc]
+
+    def on_uart_byte(self, uart: int, action: Callable[[int], None]) -> None:
+        self._mcu.uart[uart].on_byte = action
+
+    # USB
+
+    def write(self, data: bytes) -> None:
+        self._input += data
+        self._offer_input()
+
+    def set_host_reading(self, reading: bool) -> None:
+        """A host that has the port open and does not read leaves the chip's packets unacknowledged."""
+        self._host_reading = reading
+        while reading and self._unacknowledged:
+            self._acknowledge(self._unacknowledged.pop(), False)
+
+    def receive(self, data: bytes | bytearray) -> None:
+        self.output += data
+        if self._stop_on_output:
+            self._simulator.stop()
+
+    def _attach_usb_host(self) -> None:
+        usb = self._mcu.usb_ctrl
+        self._cdc: Any = USBCDC(usb)
+        self._cdc.on_serial_data = self.receive
+        self._cdc.on_device_connected = lambda: setattr(self, "connected", True)
+        self._input = bytearray()
+        self._room = 0  # in the packet that the chip is waiting for
+        self._host_reading = True
+        self._unacknowledged: list[int] = []
+        self._acknowledge, read_control = usb._indicate_buffer_ready, usb.on_endpoint_read
+
+        def on_read(endpoint: int, size: int) -> None:
+            # rp2040py would answer with an empty packet every 10 us, and the chip would never sleep.
+            if endpoint == self._cdc._out_endpoint:
+                self._room = size
+                self._offer_input()
+            else:
+                read_control(endpoint, size)
+
+        def on_ready(endpoint: int, out: bool) -> None:
+            if self._host_reading or out or endpoint != self._cdc._in_endpoint:
+                self._acknowledge(endpoint, out)
+            else:
+                self._unacknowledged.append(endpoint)
+
+        usb.on_endpoint_read, usb._indicate_buffer_ready = on_read, on_ready
+
+    def _offer_input(self) -> None:
+        if self._room and self._input:
+            packet, self._input = self._input[: self._room], self._input[self._room :]
+            self._room = 0
+            self._mcu.usb_ctrl.endpoint_read_done(self._cdc._out_endpoint, packet)
+
+    # Flash and resets
+
+    def _attach_flash(self) -> None:
+        ssi = self._mcu.ssi
+        apply = ssi._apply_command
+
+        def apply_slowly() -> None:
+            opcode = ssi._tx_buffer[0] if ssi._tx_buffer else None
+            if opcode not in (_PAGE_PROGRAM, _SECTOR_ERASE, _BLOCK_ERASE):
+                apply()
+                return
+            self.flash_operations += 1
+            self.on_flash_operation()
+            if self.flash_operations == self.power_cut_at:
+                self._tear(apply, ssi._address_from_buffer())
+                self._interrupt_for(self.power_cycle)
+                return
+            apply()
+            # The chip waits with its interrupts off, while PWM, the watchdog and the world carry on.
+            self._mcu.clock.tick(1e9 * (0.0007 if opcode == _PAGE_PROGRAM else self.erase_s))
+
+        ssi._apply_command = apply_slowly
+
+    def _tear(self, apply: Callable[[], None], address: int) -> None:
+        """Carry out a flash operation on only the first part of its bytes."""
+        sector = address - address % SECTOR_BYTES
+        before = bytes(self._mcu.flash[sector : sector + SECTOR_BYTES])
+        reach = 256 if self._mcu.ssi._tx_buffer[0] == _PAGE_PROGRAM else SECTOR_BYTES
+        apply()
+        done = address - sector + random.Random(self.flash_operations).randrange(reach)
+        self._mcu.flash[sector + done : sector + SECTOR_BYTES] = before[done:]
+
+    def _interrupt_for(self, reset: Callable[[], None]) -> None:
+        """Reset between instructions, not in the middle of one."""
+        self._reset_due = reset
+        self._simulator.stop()
+
+    def _watchdog_reset(self) -> None:
+        self._mcu.watchdog.write_uint32(0, 0)
+        self._reset(from_watchdog=True)
+
+    def _reset(self, from_watchdog: bool) -> None:
+        self.resets += 1
+        self.connected = False
+        self._input.clear()
+        self._room = 0
+        self._unacknowledged.clear()
+        self._mcu.enter_reset(from_watchdog=from_watchdog)
+        self._mcu.leave_reset()

@@ -1,0 +1,60 @@
+"""The virtual robot as a serial port."""
+
+import time
+
+from serial import SerialException
+
+from ravqbot.emulator.robot import VirtualRobot
+
+_POLL_S = 0.3
+
+
+class VirtualPort:
+    """As much of `serial.Serial` as we and mpremote use. Waiting on it is what makes the robot's time pass."""
+
+    def __init__(self, robot: VirtualRobot) -> None:
+        self.robot = robot
+        self.timeout = 10.0  # in the robot's seconds
+        self.rts = self.dtr = True
+        self.bytes_until_unplugged: int | None = None  # a fault for tests: the cable is pulled
+        self._wall_offset_s: float | None = None
+        self._chip = robot.chip
+
+    def keep_to_wall_clock(self) -> None:
+        self._wall_offset_s = time.monotonic() - self._chip.time_s
+
+    def run(self, seconds: float, until_output: bool = False) -> None:
+        self._chip.run(seconds, until_output)
+        if self._wall_offset_s is not None:
+            ahead_s = self._chip.time_s + self._wall_offset_s - time.monotonic()
+            if ahead_s > 0:
+                time.sleep(ahead_s)
+            else:
+                self.keep_to_wall_clock()  # no racing to catch up
+
+    def write(self, data: bytes) -> int:
+        self._chip.write(data)
+        return len(data)
+
+    def inWaiting(self) -> int:
+        self.run(_POLL_S, until_output=True)
+        return len(self._chip.output)
+
+    def read(self, size: int = 1) -> bytes:
+        data, output = bytearray(), self._chip.output
+        while len(data) < size:
+            if not output:
+                self.run(self.timeout, until_output=True)
+                if not output:
+                    break
+            piece = output[: size - len(data)]
+            del output[: len(piece)]
+            data += piece
+        if self.bytes_until_unplugged is not None:
+            self.bytes_until_unplugged -= len(data)
+            if self.bytes_until_unplugged < 0:
+                raise SerialException("device disconnected")
+        return bytes(data)
+
+    def close(self) -> None:
+        pass

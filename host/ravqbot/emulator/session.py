@@ -1,0 +1,78 @@
+"""Power up a virtual robot, and keep its flash in a file between commands."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ravqbot.emulator import image
+from ravqbot.emulator.chip import FLASH_BYTES, Chip
+from ravqbot.emulator.port import VirtualPort
+from ravqbot.emulator.robot import VirtualRobot
+from ravqbot.errors import RavqbotError
+from ravqbot.output import write_whole
+from ravqbot.profile import Profile, load_profile
+from ravqbot.worlds import World, load_world
+
+_BOOT_S = 5
+
+
+@contextmanager
+def virtual_port(
+    file: Path | None = None,
+    profile: Profile | None = None,
+    world: World | None = None,
+    seed: int = 1,
+    uf2: Path | None = None,
+) -> Iterator[VirtualPort]:
+    """A robot that has just been switched on, at its world's start.
+
+    `file` holds the 2 MiB of flash and then, as JSON, the body and world, which are used unless given here.
+    """
+    with ExitStack() as stack:
+        flash = None
+        if file:
+            try:
+                stack.enter_context(FileLock(f"{file}.lock", blocking=False))
+            except Timeout:
+                raise RavqbotError(
+                    f"{file} is busy: another command is using that virtual robot. Wait for it."
+                ) from None
+        if file and file.exists() and file.stat().st_size:
+            flash, saved_profile, saved_world = _load(file)
+            profile, world = profile or saved_profile, world or saved_world
+        profile, world = profile or load_profile("pico-5"), world or load_world("two-rooms")
+        port = power_up(VirtualRobot(Chip(uf2 or image.obtain(), flash), profile, world, seed))
+        try:
+            yield port
+        finally:
+            if file:
+                surroundings = {"profile": profile.model_dump(), "world": world.model_dump()}
+                write_whole(file, port.robot.chip.flash + json.dumps(surroundings).encode())
+
+
+def power_up(robot: VirtualRobot) -> VirtualPort:
+    """Wait, as a host would, until the chip's USB port appears."""
+    end_s = robot.chip.time_s + _BOOT_S
+    while not robot.chip.connected and robot.chip.time_s < end_s:
+        robot.chip.run(0.02)
+    robot.chip.run(0.02)
+    return VirtualPort(robot)
+
+
+def _load(file: Path) -> tuple[bytes, Profile, World]:
+    with file.open("rb") as stream:
+        flash, trailer = stream.read(FLASH_BYTES), stream.read(FLASH_BYTES)
+    try:
+        surroundings = json.loads(trailer)
+        return (
+            flash,
+            Profile.model_validate(surroundings["profile"]),
+            World.model_validate(surroundings["world"]),
+        )
+    except (ValueError, KeyError, TypeError):
+        raise RavqbotError(
+            f"{file} is not a virtual robot's flash, and was left alone. Name a new file."
+        ) from None

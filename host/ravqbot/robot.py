@@ -1,0 +1,201 @@
+"""From a profile, settings and a teacher to the whole numbers that the robot's step and its drivers use."""
+
+import ast
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ravqbot.errors import RavqbotError, UsageError, unknown
+from ravqbot.model import Info
+from ravqbot.profile import Profile
+from ravqbot.settings import Settings
+from ravqbot_shared.records import FULL
+
+Config = dict[str, Any]
+
+TEACHERS = {
+    "wall-follow": "wall_follow",
+    "wall-follow-right": "wall_follow",
+    "avoid": "avoid",
+    "wander": "wander",
+    "bounce": "bounce",
+}
+MAX_TEACHER_BYTES = 16384
+# The headings, in degrees, of the sonars in each group. A sonar at 10 degrees is in two.
+GROUPS = {
+    "front": (-15, 15),
+    "front_left": (5, 69.9),
+    "front_right": (-69.9, -5),
+    "left": (70, 110),
+    "right": (-110, -70),
+}
+MIN_COMPUTE_MS = 10  # kept free of pings, so that no kernel can delay an echo's interrupt
+
+
+@dataclass(frozen=True)
+class Robot:
+    """Everything that the user chooses before a run."""
+
+    profile: Profile
+    settings: Settings
+    teacher: str = ""  # a name or a file; by default the profile's
+    seed: int = 1
+
+    @property
+    def info(self) -> Info:
+        return Info(
+            settings=self.settings,
+            seed=self.seed,
+            sensors=[sonar.name for sonar in self.profile.sonars],
+            max_range=self.profile.max_range_mm,
+            profile=self.profile,
+            teacher=Path(self.teacher or self.profile.teacher).name,
+        )
+
+    @property
+    def period_s(self) -> float:
+        return self.settings.loop.period_ms / 1000
+
+    @property
+    def ping_ms(self) -> int:
+        """The longest round trip, and up to 6 ms before the echo line rises."""
+        return math.ceil(self.profile.sensing.max_range_m * 5.83 + 6)
+
+    @property
+    def pings_per_step(self) -> int:
+        """Real sonars hear each other, so they take turns. Those of a robot with no pins all fire at once."""
+        sonars = len(self.profile.sonars)
+        if self.profile.chip is None:
+            return sonars
+        pings = (self.settings.loop.period_ms - MIN_COMPUTE_MS) // self.ping_ms
+        if not pings:
+            raise UsageError(
+                f"One ping takes {self.ping_ms} ms, which does not fit in a step at {self.settings.loop.rate_hz} Hz. "
+                f"Set loop.rate_hz to {1000 // (self.ping_ms + MIN_COMPUTE_MS)} or less."
+            )
+        return min(sonars, pings)
+
+    def pilot_config(self) -> Config:
+        return {"teacher": self._teacher(), "guard": self._guard(), "recovery": self._recovery()}
+
+    def _teacher(self) -> Config:
+        name = self.teacher or self.profile.teacher
+        config: Config = {"groups": sonar_groups(self.profile)}
+        if name.lower() in TEACHERS:
+            distances = self.settings.teacher.model_dump()
+            config |= {f"{key}m": round(1000 * metres) for key, metres in distances.items()}
+            return config | {"kind": TEACHERS[name.lower()], "mirrored": name.lower().endswith("-right")}
+        if not Path(name).is_file():
+            raise unknown("teacher", name, TEACHERS, "; or give the path of a Python file")
+        return config | {
+            "kind": "custom",
+            "file": Path(name).name,
+            "source": _read_teacher(Path(name)),
+            "sonars": [sonar.name for sonar in self.profile.sonars],
+            "max_range_mm": self.profile.max_range_mm,
+        }
+
+    def _guard(self) -> Config:
+        guard, body = self.settings.guard, self.profile.body
+        speed_m_s = min(guard.max_speed_m_s, body.top_speed_m_s)
+        # A reading can be a whole round of pings old, and acts only from the next step.
+        delay_s = (math.ceil(len(self.profile.sonars) / self.pings_per_step) + 1) * self.period_s
+        ahead, behind = [], []
+        for index, sonar in sorted(
+            enumerate(self.profile.sonars), key=lambda item: -abs(item[1].heading_deg)
+        ):
+            cos, sin = math.cos(math.radians(sonar.heading_deg)), math.sin(math.radians(sonar.heading_deg))
+            overhang_m = max(0, body.radius_m - sonar.x_m * cos - sonar.y_m * sin)
+            too_near_m = overhang_m + guard.margin_m * (1 + abs(cos)) / 2 + speed_m_s * delay_s * abs(cos)
+            entry = [index, round(1000 * too_near_m), 1 if sonar.heading_deg < 0 else -1]
+            if abs(sonar.heading_deg) > 100:
+                behind.append(entry)
+            elif sonar.x_m >= -0.02:
+                ahead.append(entry)
+        return {
+            "enabled": guard.enabled,
+            "max_forward": max(1, round(FULL * speed_m_s / body.top_speed_m_s)),
+            "max_gain": math.ceil(FULL * guard.max_acceleration_m_s2 * self.period_s / body.top_speed_m_s),
+            "hold_steps": self._steps(0.4),
+            "ahead": ahead,
+            "behind": behind,
+        }
+
+    def _recovery(self) -> Config | None:
+        kind, body = self.settings.guard.recovery, self.profile.body
+        if kind == "none" or not self.settings.guard.enabled:
+            return None
+        if kind == "wiki":
+            second = self._steps(1)
+            nudges = ((FULL // 2, 0), (-FULL // 2, 0), (0, FULL // 2), (0, -FULL // 2))
+            moves = [[forward, turn, second // 2, 3 * second // 2] for forward, turn in nudges]
+        else:
+            # Nothing watches the rear, so back up no further than the robot has just come.
+            back = self._steps(0.06 / (body.top_speed_m_s / 2))
+            least, most = (self._steps(math.radians(angle) / body.top_turn_rad_s) for angle in (40, 110))
+            moves = [[-FULL // 2, 0, back, back], [0, -FULL, least, most]]
+        return {
+            "moves": moves,
+            "until_free": kind == "wiki",
+            "step_um": math.ceil(1e6 * body.top_speed_m_s * self.period_s / FULL),
+            "blind_mm": 2000 if len(self.profile.sonars) == 1 else 10000,
+            "max_spot_steps": self._steps(3 * math.pi / body.top_turn_rad_s),
+            "front": sonar_groups(self.profile)["front"],
+        }
+
+    def _steps(self, seconds: float) -> int:
+        return max(1, round(seconds / self.period_s))
+
+    def hardware_config(self) -> Config:
+        profile, body = self.profile, self.profile.body
+        if profile.motors is None:
+            raise UsageError(
+                f"The profile {profile.name} has no pins, so it is only for `sim`. See `ravqbot boards`."
+            )
+        motors = profile.motors
+        duty_per_m_s = 65535 * (1 - motors.dead_band) / body.wheel_speed_m_s
+        parts = profile.model_dump(
+            include={"chip", "button", "led", "bumpers", "encoders", "battery", "uart"}
+        )
+        return parts | {
+            "period_ms": self.settings.loop.period_ms,
+            "ping_ms": self.ping_ms,
+            "pings": self.pings_per_step,
+            "max_range_mm": profile.max_range_mm,
+            "sonars": [[sonar.name, sonar.trigger, sonar.echo] for sonar in profile.sonars],
+            "motors": motors.model_dump(include={"scheme", "left", "right", "enable_pin", "pwm_hz"})
+            | {
+                "min_duty": round(65535 * motors.dead_band),
+                "max_duty": min(65534, round(65535 * motors.max_duty)),  # 65535 holds the XRP beta's motors
+                "forward_duty": round(duty_per_m_s * body.top_speed_m_s / FULL),
+                "turn_duty": round(duty_per_m_s * body.top_turn_rad_s * body.track_m / 2 / FULL),
+            },
+        }
+
+
+def sonar_groups(profile: Profile) -> dict[str, list[int]]:
+    headings = [sonar.heading_deg for sonar in profile.sonars]
+    groups = {
+        name: [i for i, h in enumerate(headings) if low <= h <= high] for name, (low, high) in GROUPS.items()
+    }
+    return groups | {"back": [i for i, heading in enumerate(headings) if abs(heading) >= 135]}
+
+
+def _read_teacher(path: Path) -> str:
+    if path.stat().st_size > MAX_TEACHER_BYTES:
+        raise UsageError(
+            f"{path} is larger than {MAX_TEACHER_BYTES} bytes, the most that a board can compile. Shorten it."
+        )
+    try:
+        source = path.read_text(encoding="utf-8-sig")
+        tree = ast.parse(source)
+    except UnicodeDecodeError:
+        raise RavqbotError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    except SyntaxError as error:
+        raise RavqbotError(f"{path}, line {error.lineno}: {error.msg}. Correct that line.") from None
+    if not any(isinstance(node, ast.FunctionDef) and node.name == "teach" for node in tree.body):
+        raise RavqbotError(
+            f"{path} has no function `teach`. Add `def teach(ranges):`, returning (forward, turn)."
+        )
+    return source

@@ -1,0 +1,153 @@
+"""Every setting, with its default and its limits. docs/settings.md explains them."""
+
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ravqbot import tomlfile
+from ravqbot.errors import UsageError, unknown
+from ravqbot.tomlfile import Section
+
+PRESETS = Path(__file__).with_name("presets")
+
+GovernorKind = Literal["balanced", "changes", "histories", "models", "episodes", "none", "fifo", "reservoir"]
+QuantiserKind = Literal["plain", "adaptive", "experimental"]
+
+
+def _as_list(value: Any) -> Any:
+    """Let `mask=1,1,8` stand for a list on the command line."""
+    return (
+        value.split(",") if isinstance(value, str) else [value] if isinstance(value, int | float) else value
+    )
+
+
+Mask = Annotated[list[Annotated[float, Field(ge=0, le=127)]], BeforeValidator(_as_list)]
+
+
+class Inputs(Section):
+    knee: float = Field(1 / 16, ge=0, le=1)
+    previous_command: Literal["none", "coarse", "exact"] = "none"
+
+
+class Observer(Section):
+    kind: QuantiserKind = "adaptive"
+    window: int = Field(5, ge=1, le=64)
+    epsilon: float = Field(0.1, ge=0, le=7.5)
+    delta: float = Field(0.2, gt=0, le=7.5)
+    alpha: float = Field(0.03, ge=0, le=1)
+    max_models: int = Field(16, ge=1, le=254)
+    mask: Mask | None = None
+    adding: bool = True
+    learning: bool = True
+
+
+class Quantiser(Observer):
+    window: int = Field(1, ge=1, le=64)
+    epsilon: float = Field(0.5, ge=0, le=7.5)
+    delta: float = Field(0.25, gt=0, le=7.5)
+    alpha: float = Field(1 / 32, ge=0, le=1)
+    sees: Literal["targets", "all"] = "targets"
+    target_weight: float = Field(1, gt=0, le=127)
+
+
+class Governor(Section):
+    kind: GovernorKind = "balanced"
+    slots: int = Field(256, ge=1, le=4096)
+    updates: int = Field(4, ge=1, le=64)
+    history: int = Field(5, ge=1, le=256)
+    episode_steps: int = Field(9, ge=1, le=64)
+
+
+class Network(Section):
+    units: Literal["leaky", "sigmoid"] = "leaky"
+    hidden: int = Field(16, ge=1, le=60)
+    rate: float | None = Field(None, ge=0.001, le=2)
+    momentum: float = Field(0, ge=0, le=0.95)
+    prime_offset: float = Field(0.1, ge=0, le=0.25)
+    recurrent: bool = False
+    context_start: float = Field(0.5, ge=0, le=1)
+    decay: bool = True
+    average: bool = True
+
+
+class Teacher(Section):
+    clear_m: float = Field(0.525, ge=0.05, le=5)
+    near_m: float = Field(0.375, ge=0.05, le=5)
+    far_m: float = Field(0.525, ge=0.05, le=5)
+    side_m: float = Field(0.225, ge=0.02, le=5)
+
+
+class Guard(Section):
+    enabled: bool = True
+    margin_m: float = Field(0.12, ge=0.02, le=2)
+    max_speed_m_s: float = Field(0.4, ge=0.02, le=2)
+    max_acceleration_m_s2: float = Field(1.0, ge=0.05, le=20)
+    recovery: Literal["back-and-turn", "wiki", "none"] = "back-and-turn"
+
+
+class Loop(Section):
+    rate_hz: float = Field(10, ge=5, le=25)
+
+    @property
+    def period_ms(self) -> int:
+        return round(1000 / self.rate_hz)
+
+
+class Settings(Section):
+    inputs: Inputs = Inputs()
+    observer: Observer = Observer()
+    quantiser: Quantiser = Quantiser()
+    governor: Governor = Governor()
+    network: Network = Network()
+    teacher: Teacher = Teacher()
+    guard: Guard = Guard()
+    loop: Loop = Loop()
+
+
+def load_settings(
+    preset: str | None = None,
+    config: Path | None = None,
+    assignments: Iterable[str] = (),
+    base: Settings | None = None,
+) -> Settings:
+    """`base` or the defaults, overridden in turn by a preset, a TOML file and `section.key=value` texts."""
+    values = (base or Settings()).model_dump()
+    for path in (preset and tomlfile.locate("preset", preset, PRESETS), config):
+        for section, table in tomlfile.read(Path(path)).items() if path else ():
+            if section == "description":
+                continue
+            if not isinstance(table, dict):
+                raise UsageError(
+                    f"{path}: {section} stands outside any section. Put it under one, such as [network]."
+                )
+            for key, value in table.items():
+                _assign(values, f"{section}.{key}", value)
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise UsageError(
+                f"--set got {assignment!r}, but takes section.key=value, such as network.hidden=8."
+            )
+        _assign(values, name.strip().lower(), _parse(text.strip()))
+    return tomlfile.check(Settings, values, "Bad setting")
+
+
+def _assign(values: dict[str, Any], name: str, value: Any) -> None:
+    section, _, key = name.partition(".")
+    if key not in values.get(section, ()):
+        sections = [section] if section in values else values
+        raise unknown(
+            "setting", name, (f"{section}.{key}" for section in sections for key in values[section])
+        )
+    values[section][key] = value
+
+
+def _parse(text: str) -> Any:
+    """A TOML value; or, since nobody quotes words in a shell, the text itself."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text.lower()

@@ -1,0 +1,92 @@
+"""A round, differential-drive robot in a world. The simulation and the virtual robot both move this."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ravqbot.errors import RavqbotError
+from ravqbot.profile import Profile
+from ravqbot.sim import geometry
+from ravqbot.worlds import World
+from ravqbot_shared.records import BUMP_LEFT, BUMP_RIGHT, NO_ECHO
+
+MIN_RANGE_M = 0.02
+BUMPER_OVERLAP_RAD = math.radians(10)  # head-on, both bumpers close
+RELEASE_M = 0.01  # a collision ends once the robot has come this far
+
+
+class Body:
+    def __init__(self, profile: Profile, world: World, seed: int) -> None:
+        self.profile = profile
+        self.world = world
+        self.walls = np.array(world.walls, float)
+        self.pose = np.array([world.start[0], world.start[1], math.radians(world.start[2])])
+        self.blocked = False  # a wall stopped the last move
+        self.bumps = 0  # BUMP_LEFT and BUMP_RIGHT
+        self.collisions = 0
+        self.distance_m = 0.0
+        self.laps = 0
+
+        self._since_contact_m = math.inf
+        self._next_checkpoint = {1: 0, -1: 0}  # for each direction of travel
+        self._mounts = [np.array([s.x_m, s.y_m, math.radians(s.heading_deg)]) for s in profile.sonars]
+        self._cone_rad = math.radians(profile.sensing.cone_deg)
+        self._min_cosine = math.cos(math.radians(profile.sensing.max_incidence_deg))
+        self._noise = _noise(seed)
+        clearance_m = geometry.nearest_wall(self.walls, *self.pose[:2])[0]
+        if clearance_m < profile.body.radius_m:
+            raise RavqbotError(
+                f"The start of {world.name} is {clearance_m:.2f} m from a wall, and {profile.name} has a radius of "
+                f"{profile.body.radius_m} m. Move the start."
+            )
+
+    def ping(self, sonar: int) -> int:
+        """A reading in millimetres, or NO_ECHO."""
+        sensing = self.profile.sensing
+        range_m = geometry.sonar_range_m(
+            self.walls, self.pose, self._mounts[sonar], self._cone_rad, self._min_cosine
+        )
+        normal, uniform = next(self._noise)
+        if range_m >= sensing.max_range_m or uniform < sensing.dropout:
+            return NO_ECHO
+        range_m += normal * (sensing.noise_m + sensing.noise_fraction * range_m)
+        return round(1000 * max(range_m, MIN_RANGE_M)) if range_m < sensing.max_range_m else NO_ECHO
+
+    def move(self, travel_m: float, turn_rad: float) -> None:
+        bearing = geometry.advance(self.walls, self.pose, self.profile.body.radius_m, travel_m, turn_rad)
+        self.blocked = not math.isnan(bearing)
+        self.bumps = 0
+        if self.blocked:
+            self.collisions += self._since_contact_m > RELEASE_M
+            self._since_contact_m = 0
+            if travel_m > 0:
+                self.bumps = BUMP_LEFT * (bearing > -BUMPER_OVERLAP_RAD) | BUMP_RIGHT * (
+                    bearing < BUMPER_OVERLAP_RAD
+                )
+        elif travel_m:
+            self.distance_m += abs(travel_m)
+            self._since_contact_m += abs(travel_m)
+            self._count_laps()
+
+    def _count_laps(self) -> None:
+        checkpoints = self.world.checkpoints
+        if len(checkpoints) < 2:
+            return
+        x, y, _ = self.pose.tolist()
+        for direction, passed in self._next_checkpoint.items():
+            # Either way round, a lap ends at the last checkpoint.
+            index = passed if direction == 1 else -2 - passed
+            if math.dist((x, y), checkpoints[index % len(checkpoints)]) < self.world.checkpoint_radius_m:
+                self._next_checkpoint[direction] += 1
+                if passed + 1 == len(checkpoints):
+                    self.laps += 1
+                    self._next_checkpoint = {1: 0, -1: 0}
+                    return
+
+
+def _noise(seed: int) -> Iterator[tuple[float, float]]:
+    """Normal and uniform numbers in pairs, drawn in batches for speed."""
+    generator = np.random.default_rng(seed)
+    while True:
+        yield from zip(generator.standard_normal(1024).tolist(), generator.random(1024).tolist(), strict=True)

@@ -1,0 +1,64 @@
+"""Model and log files: a signature, then checksummed chunks. docs/formats.md has the details."""
+
+import struct
+from binascii import crc32
+
+from . import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any, BinaryIO
+
+    from .records import Block
+
+VERSION = 1
+MODEL = b"RVQM"
+LOG = b"RVQL"
+SIGNATURE = "<4sI"  # MODEL or LOG, and the version
+CHUNK_HEAD = "<4sI"  # tag and payload bytes; the payload and a CRC-32 of all three follow
+BLOCK_HEAD = "<IH"  # first step and words in a record
+
+PLAN = b"PLAN"
+STATE = b"STAT"
+INFO = b"INFO"
+STEPS = b"STEP"
+
+# Where a board keeps its configuration, logs and models.
+FOLDER = "/ravqbot"
+MODEL_FILE = FOLDER + "/model.rvq"
+
+
+def write_chunk(stream: "BinaryIO", tag: bytes, payload: "Any", size: int, prefix: bytes = b"") -> None:
+    """`size` is the payload's, in bytes: MicroPython cannot tell that from a view of an array."""
+    head = struct.pack(CHUNK_HEAD, tag, len(prefix) + size) + prefix
+    stream.write(head)
+    stream.write(payload)
+    stream.write(struct.pack("<I", crc32(payload, crc32(head))))
+
+
+def write_learner(stream: "BinaryIO", kind: bytes, plan: bytes, state: "Any", info: bytes) -> None:
+    """Write a whole model, or the start of a log."""
+    stream.write(struct.pack(SIGNATURE, kind, VERSION))
+    write_chunk(stream, PLAN, plan, len(plan))
+    write_chunk(stream, STATE, state, 4 * len(state))
+    write_chunk(stream, INFO, info, len(info))
+
+
+def write_block(stream: "BinaryIO", block: "Block") -> None:
+    length = block.count * block.record_words
+    head = struct.pack(BLOCK_HEAD, block.first_step, block.record_words)
+    write_chunk(stream, STEPS, memoryview(block.words)[:length], 2 * length, head)
+
+
+def read_state(stream: "Any", plan: bytes, state: "Any") -> str:
+    """Read a model straight into `state`. Returns "", or why it cannot be used and `state` is void."""
+    if stream.read(8) != struct.pack(SIGNATURE, MODEL, VERSION):
+        return "damaged"
+    head = struct.pack(CHUNK_HEAD, PLAN, len(plan))
+    if stream.read(8) != head or stream.read(len(plan)) != plan:
+        return "for other settings or sensors"
+    stream.read(4)
+    head = stream.read(8)
+    stream.readinto(state)
+    if stream.read(4) != struct.pack("<I", crc32(state, crc32(head))):
+        return "damaged"
+    return ""

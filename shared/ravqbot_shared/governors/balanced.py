@@ -1,0 +1,48 @@
+"""The default governor: one pool, shared evenly among the categories, with no near-duplicates."""
+
+from .. import TYPE_CHECKING
+from . import Base
+
+if TYPE_CHECKING:
+    from ..memory import Memory
+
+
+class Governor(Base):
+    def __init__(self, memory: "Memory") -> None:
+        super().__init__(memory)
+        self._sizes = memory.view("governor", "sizes")  # slots held by each category
+        self._draw = memory.core.draw
+
+    def step(self, winner: int) -> None:
+        if winner < 0:
+            self.picks[0] = -1
+            return
+        pool = self.pool
+        filled = self.filled
+        # Overwriting a near-duplicate lets a teacher change their mind, and keeps a parked robot to one slot.
+        slot = pool.duplicate()
+        if slot < 0:
+            if filled[0] < self.slots:
+                slot = filled[0]
+                filled[0] = slot + 1
+            elif winner == self.previous[0] and self._draw(2):
+                # A command held for just one step is often a slip, so it evicts nothing.
+                slot = pool.rival(self._donor(winner) + 1)
+        if slot >= 0:
+            evicted = pool.store(slot, winner + 1, self.row_at)
+            if evicted:
+                self._sizes[evicted - 1] -= 1
+            self._sizes[winner] += 1
+        self.previous[0] = winner
+        pool.pick_uniformly()
+
+    def _donor(self, winner: int) -> int:
+        """The category that gives up a slot: the winner, unless it holds less than its share."""
+        sizes = self._sizes
+        most = max(sizes)
+        if sizes[winner] and sizes[winner] + 2 > most:
+            return winner
+        largest = 0
+        while sizes[largest] != most:
+            largest += 1
+        return largest

@@ -1,0 +1,10 @@
+"""No governor: train on the current row alone."""
+
+from . import Base
+
+
+class Governor(Base):
+    def step(self, winner: int) -> None:
+        self.enqueue()
+        for index in range(len(self.picks)):
+            self.picks[index] = 0

@@ -1,0 +1,64 @@
+"""The safety guard, which stands between every controller and the motors."""
+
+from . import TYPE_CHECKING
+from .records import BLOCKED, FULL, LIMITED
+
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Guard:
+    """Limits speed and acceleration, and turns away from a near obstacle instead of driving into it."""
+
+    def __init__(self, config: "dict[str, Any]") -> None:
+        self.forward = self.turn = 0
+        self._enabled = config["enabled"]
+        self._max_forward = config["max_forward"]
+        self._max_gain = config["max_gain"]  # in one step
+        self._hold_steps = config["hold_steps"]
+        # For each sonar: its index, the reading that is too near, and which way leads away from it.
+        self._ahead = config["ahead"]
+        self._behind = config["behind"]
+        self._hold = 0
+        self._away = 0
+
+    def limit(self, readings: memoryview, forward: int, turn: int) -> int:
+        """Set `forward` and `turn` to as much of a command as is safe. Returns the flags for the log."""
+        flags = 0
+        if self._enabled:
+            if self._blocked_ahead(readings) and forward > 0:
+                # Stopping alone would leave a network facing the same readings for ever.
+                forward, turn, flags = 0, self._away, BLOCKED
+            elif forward < 0 and self._blocked_behind(readings):
+                forward, flags = 0, BLOCKED
+            # Braking is immediate; a change of direction starts from rest.
+            speed = abs(self.forward) if self.forward * forward > 0 else 0
+            allowed = min(self._max_forward, speed + self._max_gain)
+            if abs(forward) > allowed:
+                forward = allowed if forward > 0 else -allowed
+                flags |= LIMITED
+        self.forward = forward
+        self.turn = turn
+        return flags
+
+    def halt(self) -> None:
+        """The motors have been stopped behind the guard's back."""
+        self.forward = self.turn = 0
+
+    def _blocked_ahead(self, readings: memoryview) -> bool:
+        for index, too_near_mm, away in self._ahead:
+            if readings[index] < too_near_mm:
+                if not self._hold:
+                    self._away = away * FULL
+                # An echo that vanishes as the robot turns is no proof that the obstacle has.
+                self._hold = self._hold_steps
+                return True
+        if self._hold:
+            self._hold -= 1
+        return self._hold > 0
+
+    def _blocked_behind(self, readings: memoryview) -> bool:
+        for index, too_near_mm, _ in self._behind:  # noqa: SIM110 - a generator would allocate
+            if readings[index] < too_near_mm:
+                return True
+        return False

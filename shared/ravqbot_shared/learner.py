@@ -1,0 +1,121 @@
+"""The learner's step: observe the ranges, let the governor choose what to rehearse, train the network."""
+
+from . import TYPE_CHECKING, load_class
+from .memory import Memory
+from .records import FULL, LEARNED, MODELS_FULL, TAUGHT
+
+if TYPE_CHECKING:
+    from .memory import KernelLoader, Plan
+
+MIN_TAUGHT_STEPS = 100  # with fewer, the network's commands are still mostly its random start
+_MAX_COUNT = (1 << 30) - 1  # a larger integer would allocate on a board
+
+
+class Learner:
+    """Fill `readings`, then call `observe`, which fills `outputs`. To teach, also call `learn`.
+
+    Outputs and targets span 0-255. `step` does all of this for a robot, whose two outputs are a command.
+    """
+
+    needs_teacher = True
+
+    def __init__(self, plan: "Plan", load_kernels: "KernelLoader") -> None:
+        self.memory = memory = Memory(plan, load_kernels)
+        self.readings = memory.view("core", "readings")
+        self.outputs = memory.view("network", "outputs")
+        self.taught_steps = memory.view("core", "taught_steps")
+        self.situation = self.category = -1
+        self.forward = self.turn = 0
+
+        row = memory.view("core", "row")
+        inputs = plan["network"]["inputs"]
+        self._previous = row[len(self.readings) : inputs]
+        self._targets = row[inputs:]
+        self._coarse_previous = plan["core"]["coarse_previous"]
+        self._observer_full = memory.view("observer", "refused")
+        self._quantiser_full = memory.view("quantiser", "refused")
+
+        network = memory.kernels("network")
+        governor = load_class("ravqbot_shared.governors", plan["governor"]["kind"], "Governor")
+        # Bound once: looking a method up on every step costs as much as a small kernel.
+        self.digest = memory.core.digest
+        self._scale = memory.core.scale
+        self._observe = memory.kernels("observer").step
+        self._quantise = memory.kernels("quantiser").step
+        self._govern = governor(memory).step
+        self._predict = network.predict
+        self._train = network.train
+
+    def reset(self, seed: int) -> None:
+        """Forget everything, and draw new weights."""
+        memory = self.memory
+        memory.clear(seed)
+        network = memory.plan["network"]
+        weights = memory.view("network", "weights")
+        driving = memory.view("network", "driving")
+        # A unit's row holds its incoming weights and bias, then its outgoing weights. Output biases are last.
+        incoming = network["fan_in"] + 1
+        row_words = incoming + network["outputs"]
+        for index in range(len(weights)):
+            if index >= network["hidden"] * row_words:
+                layer = 2
+            else:
+                layer = 0 if index % row_words < incoming else 1
+            weights[index] = driving[index] = (memory.core.draw(2048) - 1024) * network["start_steps"][layer]
+
+    @property
+    def trained(self) -> bool:
+        return self.taught_steps[0] >= MIN_TAUGHT_STEPS
+
+    def observe(self) -> None:
+        self._scale()
+        self.situation = self._observe()
+        self._predict()
+
+    def learn(self, targets: "tuple[int, ...] | list[int]") -> None:
+        """Take `targets` as the right outputs for the readings just observed."""
+        for index in range(len(self._targets)):
+            self._targets[index] = targets[index] << 7
+        self._rehearse()
+
+    def remember(self, forward: int, turn: int) -> None:
+        """Make a command the next step's "previous command" input, where the network has one."""
+        previous = self._previous
+        if not previous:
+            return
+        if self._coarse_previous:
+            # Three levels only: given its own exact command, a network learns to echo it.
+            previous[0] = 63 << 7 if forward > 32 else 0
+            previous[1] = 63 << 7 if turn > 48 else 0 if turn < -48 else 32 << 7
+        else:
+            previous[0] = (forward + 128) << 7
+            previous[1] = (turn + 128) << 7
+
+    def step(self, flags: int, forward: int, turn: int) -> int:
+        """One step of a robot, given the teacher's command. Returns the flags that the learner raises."""
+        self.observe()
+        outputs = self.outputs
+        self.forward = outputs[0] - 128 if outputs[0] else -FULL
+        self.turn = outputs[1] - 128 if outputs[1] else -FULL
+        full = self._observer_full[0]
+        if flags & LEARNED:
+            targets = self._targets
+            targets[0] = (forward + 128) << 7
+            targets[1] = (turn + 128) << 7
+            self._rehearse()
+            full |= self._quantiser_full[0]
+        else:
+            self.category = -1
+        if flags & TAUGHT:
+            self.remember(forward, turn)
+        else:
+            self.remember(self.forward, self.turn)
+        return MODELS_FULL if full else 0
+
+    def _rehearse(self) -> None:
+        self.category = category = self._quantise()
+        self._govern(category)
+        self._train()
+        taught = self.taught_steps
+        if taught[0] < _MAX_COUNT:
+            taught[0] += 1

@@ -1,0 +1,51 @@
+"""The learner's memory: one array of 32-bit words, laid out by the host's plan and allocated once."""
+
+from array import array
+
+from . import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Plan = dict[str, Any]
+    # Given the plan, a part's name and the words, returns that part's kernels: viper or the reference.
+    KernelLoader = Callable[[Plan, str, array[int]], Any]
+
+
+class Memory:
+    """The words, and the kernels that work on them. `state` is the part that a model file keeps."""
+
+    def __init__(self, plan: "Plan", load_kernels: "KernelLoader") -> None:
+        self.plan = plan
+        self.words = array("i", range(plan["words"]))  # from a range, MicroPython makes no second copy
+        self.state = memoryview(self.words)[: plan["state_words"]]
+        self._load_kernels = load_kernels
+        self.core = self.kernels("core")
+        self._seed = self.view("core", "generator")
+        self.clear(0)
+
+    def kernels(self, part: str) -> "Any":
+        return self._load_kernels(self.plan, part, self.words)
+
+    def view(self, part: str, name: str) -> memoryview:
+        """One of a part's regions, or one of its status words as a region of length 1."""
+        section = self.plan[part]
+        if name in section["at"]:
+            start, length = section["at"][name]
+        else:
+            start, length = section["at"]["status"][0] + section["status"].index(name), 1
+        return memoryview(self.words)[start : start + length]
+
+    def clear(self, seed: int) -> None:
+        """Set every word to its starting value. `seed` is below 2**30."""
+        words = self.words
+        for index in range(len(words)):
+            words[index] = 0
+        for start, length, value in self.plan["start"]:
+            for index in range(start, start + length):
+                words[index] = value
+        self._seed[0] = seed
+        # Neighbouring seeds begin with similar draws, and soon part.
+        for _ in range(4):
+            self.core.draw(2)

@@ -1,0 +1,81 @@
+"""The robot's step: from readings, through teacher, learner and guard, to a motor command."""
+
+from . import TYPE_CHECKING, load_class
+from .guard import Guard
+from .records import (
+    BLOCKED,
+    LEARNED,
+    NO_ECHO,
+    RECOVERING,
+    SONAR_FAULT,
+    STALLED,
+    TAUGHT,
+    TEACH,
+    UNPLUGGED,
+    UNPOWERED,
+)
+from .recovery import Recovery
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .learner import Learner
+    from .memory import KernelLoader, Plan
+
+# In these states the readings do not show what the command does.
+_NO_LESSON = SONAR_FAULT | STALLED | UNPOWERED | RECOVERING
+
+
+def make_learner(plan: "Plan", load_kernels: "KernelLoader") -> "Learner":
+    learner: Learner = load_class("ravqbot_shared", plan["learner"], "Learner")(plan, load_kernels)
+    return learner
+
+
+class Pilot:
+    """Fill `learner.readings`, call `step`, and send `guard.forward` and `guard.turn` to the motors."""
+
+    def __init__(self, config: "dict[str, Any]", learner: "Learner") -> None:
+        self.learner = learner
+        self.guard = Guard(config["guard"])
+        self.teacher = load_class("ravqbot_shared.teachers", config["teacher"]["kind"], "Teacher")(
+            config["teacher"]
+        )
+        self._recovery = Recovery(config["recovery"], len(learner.readings)) if config["recovery"] else None
+        self.flags = 0
+        self.teacher_forward = self.teacher_turn = 0
+        self.blocked_steps = 0
+
+    def step(self, flags: int, person: "tuple[int, int] | None" = None) -> None:
+        """`flags` has the mode and what the body senses. A `person`'s command overrides every other."""
+        learner, guard, recovery = self.learner, self.guard, self._recovery
+        readings = learner.readings
+        for reading in readings:
+            if UNPLUGGED <= reading < NO_ECHO:
+                flags |= SONAR_FAULT
+
+        forward = turn = 0
+        if person:
+            forward, turn = person
+            flags |= TAUGHT
+        elif flags & TEACH and learner.needs_teacher:
+            teacher = self.teacher
+            teacher.decide(readings)
+            forward, turn = teacher.forward, teacher.turn
+            flags |= TAUGHT
+        self.teacher_forward, self.teacher_turn = forward, turn
+
+        if recovery and not person and recovery.step(readings, flags, guard.forward, guard.turn):
+            flags |= RECOVERING
+        if flags & (TAUGHT | TEACH) and not flags & _NO_LESSON:
+            flags |= LEARNED
+        flags |= learner.step(flags, forward, turn)
+
+        if recovery and flags & RECOVERING:
+            forward, turn = recovery.forward, recovery.turn
+        elif not flags & TAUGHT:
+            forward, turn = learner.forward, learner.turn
+        if flags & (SONAR_FAULT | UNPOWERED):
+            forward = turn = 0  # never drive half blind, nor leap when the battery is switched on
+        self.flags = flags = flags | guard.limit(readings, forward, turn)
+        if flags & BLOCKED:
+            self.blocked_steps += 1

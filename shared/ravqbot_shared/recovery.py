@@ -1,0 +1,80 @@
+"""Notice that the robot is not getting anywhere, and get it free."""
+
+from array import array
+
+from . import TYPE_CHECKING
+from .records import BUMP_LEFT, BUMP_RIGHT, FULL, NO_ECHO, STALLED, UNPLUGGED
+from .teachers import nearest_mm
+
+if TYPE_CHECKING:
+    from typing import Any
+
+_NOISE_MM = 60  # a reading that changes by less than this, plus 1/16 of itself, may not have changed
+
+
+class Recovery:
+    """Bumpers and encoders report a stall directly. Without them, readings that stop changing do."""
+
+    def __init__(self, config: "dict[str, Any]", sonars: int) -> None:
+        self.forward = self.turn = 0
+        self._moves = config["moves"]  # each is a forward command, a turn, and its least and most steps
+        self._until_free = config["until_free"]  # leave out the remaining moves once one has worked
+        self._step_um = config["step_um"]  # travel in a step, for each unit of forward command
+        self._blind_mm = config["blind_mm"]
+        self._max_spot_steps = config["max_spot_steps"]
+        self._front = config["front"]
+        self._anchor = array("i", (NO_ECHO for _ in range(sonars)))  # each reading when it last changed
+        self._travel_um = 0  # commanded since any reading changed
+        self._spot_steps = 0  # spent turning on the spot
+        self._move = len(self._moves)
+        self._steps_left = 0
+        self._side = 1
+        self._random = 1
+
+    def step(self, readings: memoryview, flags: int, forward: int, turn: int) -> bool:
+        """`forward` and `turn` are the last motor command. True while the recovery's own should be used."""
+        self._travel_um += abs(forward) * self._step_um
+        if self._readings_changed(readings):
+            self._travel_um = 0
+        if self._move < len(self._moves):
+            self._steps_left -= 1
+            if self._steps_left <= 0:
+                free = self._until_free and not flags & STALLED and self._travel_um < 50000
+                self._begin(len(self._moves) if free else self._move + 1)
+        else:
+            self._spot_steps = self._spot_steps + 1 if turn and abs(forward) < FULL // 8 else 0
+            if flags & (STALLED | BUMP_LEFT | BUMP_RIGHT) or self._getting_nowhere(readings):
+                self._side = -1 if flags & BUMP_RIGHT else 1
+                self._travel_um = 50000
+                self._begin(0)
+        return self._move < len(self._moves)
+
+    def _readings_changed(self, readings: memoryview) -> bool:
+        anchor = self._anchor
+        for index in range(len(anchor)):
+            reading = readings[index]
+            # A lost echo says nothing about movement.
+            if reading < UNPLUGGED and abs(reading - anchor[index]) > _NOISE_MM + (reading >> 4):
+                anchor[index] = reading
+                return True
+        return False
+
+    def _getting_nowhere(self, readings: memoryview) -> bool:
+        if self._spot_steps > self._max_spot_steps:
+            return True
+        if self._travel_um < 400000:
+            return False
+        # Something ahead should have come nearer by now. With nothing ahead, it may just be a long corridor.
+        ahead_mm = nearest_mm(readings, self._front)
+        return self._travel_um // 1000 > (400 + ahead_mm // 4 if ahead_mm < UNPLUGGED else self._blind_mm)
+
+    def _begin(self, move: int) -> None:
+        self._move = move
+        if move == len(self._moves):
+            self._travel_um = self._spot_steps = 0
+            return
+        self.forward, turn, least, most = self._moves[move]
+        self.turn = turn * self._side
+        # Vary the move, or a robot can repeat the same failed escape for ever.
+        self._random = self._random * 75 % 65537
+        self._steps_left = least + self._random % (most - least + 1)

@@ -1,0 +1,37 @@
+"""Follow a wall at a set distance, on the left or on the right."""
+
+from .. import TYPE_CHECKING
+from ..records import FULL
+from . import Base, nearest_mm
+
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Teacher(Base):
+    def __init__(self, config: "dict[str, Any]") -> None:
+        super().__init__(config)
+        groups = config["groups"]
+        side, other = ("right", "left") if config["mirrored"] else ("left", "right")
+        self._toward = -FULL if config["mirrored"] else FULL
+        self._front = groups["front"]
+        self._diagonal = groups["front_" + side]
+        self._side = groups[side]
+        self._opposite = groups["front_" + other]
+        self._clear_mm = config["clear_mm"]
+        self._near_mm = config["near_mm"]
+        self._far_mm = config["far_mm"]
+
+    def decide(self, readings: memoryview) -> None:
+        # Without the side sonar, the robot cuts outside corners as soon as the diagonal one loses the wall.
+        wall_mm = min(nearest_mm(readings, self._diagonal), nearest_mm(readings, self._side) * 13 // 10)
+        if nearest_mm(readings, self._front) < self._clear_mm:
+            self.forward, self.turn = 0, -self._toward
+        elif wall_mm < self._near_mm:
+            self.forward, self.turn = FULL // 2, -self._toward
+        elif wall_mm > self._far_mm:
+            self.forward, self.turn = FULL // 2, self._toward
+        elif nearest_mm(readings, self._opposite) < self._near_mm:
+            self.forward, self.turn = FULL, self._toward
+        else:
+            self.forward, self.turn = FULL, 0
