@@ -2,7 +2,13 @@ import os
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
+
+from ravqbot.board.link import open_link
+from ravqbot.board.repl import Repl
+from ravqbot.board.workbench import Workbench
+from ravqbot.cli import cli
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,3 +21,23 @@ def test_data():
     if not folder:
         pytest.skip("RAVQBOT_TEST_DATA does not name the folder with the UCI data and expected results")
     return Path(folder)
+
+
+@pytest.fixture
+def ravqbot(tmp_path, monkeypatch):
+    """Run a command in an empty folder, and check its exit status. Returns click's result."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0, input=None):
+        result = CliRunner().invoke(cli, [str(argument) for argument in arguments], input, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def workbench():
+    """Runs kernels and learners in the RAM of an emulated Pico."""
+    with open_link("emu") as link:
+        yield Workbench(Repl(link))

@@ -59,9 +59,7 @@ def run_ravq(rows, params):
         if kind != "RAVQ" and distance(mean, models[winner]) < epsilon / 2:
             models[winner] += params["alpha"] * (mean - models[winner])
     win_counts = [winners.count(model) for model in range(len(models))]
-    misfit = [
-        distance(rows[list(steps)], model).sum() for model, steps in zip(models, histories, strict=True)
-    ]
+    misfit = [distance(rows[list(steps)], model).sum() for model, steps in zip(models, histories, strict=True)]
     return RavqResult(winners, births, models, win_counts, [list(steps) for steps in histories], misfit)
 
 

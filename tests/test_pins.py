@@ -16,9 +16,7 @@ def motors(left, right, scheme="two-pwm"):
 
 
 def sonar(trigger, echo):
-    return {
-        "sonars": [{"name": "front", "x_m": 0, "y_m": 0, "heading_deg": 0, "trigger": trigger, "echo": echo}]
-    }
+    return {"sonars": [{"name": "front", "x_m": 0, "y_m": 0, "heading_deg": 0, "trigger": trigger, "echo": echo}]}
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -39,11 +37,7 @@ def test_built_in_profiles_load_and_say_what_is_unverified(name):
         ("pololu-3pi", {"button": {"pin": 25}}, "GPIO 25 is both button.pin and led.pin"),
         ("pico-5", {"button": {"pin": 25}}, 'a Pico needs for "LED"'),
         ("pico-5", {"led": {"pin": "LED", "kind": "neopixel"}}, "give a GPIO number"),
-        (
-            "pico-5",
-            {"encoders": {"left": 20, "right": 30}},
-            "encoders.right is GPIO 30, which does not exist",
-        ),
+        ("pico-5", {"encoders": {"left": 20, "right": 30}}, "encoders.right is GPIO 30, which does not exist"),
         ("pico-5", motors([16, 17], [0, 19]), "GPIO 16 .* and GPIO 0 .* share a PWM channel"),
         ("xrp", motors([34, 35], [42, 32]), "GPIO 34 .* and GPIO 42 .* share a PWM channel"),
         ("pico-5", {"battery": {"pin": 22, "min_reading": 1}}, "no ADC, so choose from 26, 27, 28, 29"),

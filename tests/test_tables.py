@@ -56,9 +56,7 @@ def test_every_way_of_saving_reads_the_same(read, way, text):
     table = read(SAVED_AS[way](text))
     assert table.ranges.tolist() == RANGES
     assert (table.labels, table.label_index.tolist()) == (["Go on", "left"], [1, 0, 1])
-    assert table.names == (
-        ["front", "side"] if text == HEADED else ["2", "3"] if way == "margins" else ["1", "2"]
-    )
+    assert table.names == (["front", "side"] if text == HEADED else ["2", "3"] if way == "margins" else ["1", "2"])
 
 
 @pytest.mark.parametrize("row", [0, 1, 5000])
@@ -205,11 +203,7 @@ def test_our_export_needs_no_options(read, save):
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
-    [
-        ("teach,1", "teach,0", "learned = 1"),
-        ("0.75", "", "line 4.*teacher_turn"),
-        ("900,4", "900,5", "line 5"),
-    ],
+    [("teach,1", "teach,0", "learned = 1"), ("0.75", "", "line 4.*teacher_turn"), ("900,4", "900,5", "line 5")],
 )
 def test_a_damaged_export_is_refused(read, old, new, message):
     with pytest.raises(RavqbotError, match=message):

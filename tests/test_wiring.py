@@ -23,13 +23,7 @@ class Robot:
         self.sensor_names = [sonar.name for sonar in self.profile.sonars]
         start = (-PLACEMENT.distance_m - off[0], 0, PLACEMENT.angle_deg + off[1])
         self.body = Body(self.profile, World(name="wall", start=start, walls=[(0, -3, 0, 3)]), seed)
-        self.seed, self.swapped, self.wheels, self.broken, self.slip = (
-            seed,
-            swapped,
-            wheels,
-            broken or {},
-            slip,
-        )
+        self.seed, self.swapped, self.wheels, self.broken, self.slip = (seed, swapped, wheels, broken or {}, slip)
         self.rng = np.random.default_rng(seed)
         self.poses = []
 
@@ -51,9 +45,7 @@ def verdict(findings):
 
 
 def expected(swapped, left, right):
-    backwards = [
-        f"The {side} wheel runs backwards" for side, sign in (("left", left), ("right", right)) if sign < 0
-    ]
+    backwards = [f"The {side} wheel runs backwards" for side, sign in (("left", left), ("right", right)) if sign < 0]
     return ["The motors are swapped"] * swapped + backwards
 
 

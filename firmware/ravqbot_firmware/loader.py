@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def load_kernels(plan: "dict[str, Any]", part: str, words: "Any", package: str = "ravqbot_kernels") -> "Any":
-    module = getattr(__import__(package + "." + part), part)
+def load_kernels(plan: "dict[str, Any]", part: str, words: "Any") -> "Any":
+    module = getattr(__import__("ravqbot_kernels." + part), part)
     module.memory = words
     return module

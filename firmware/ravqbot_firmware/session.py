@@ -30,9 +30,7 @@ _LINK_STOP_MS = 450
 class Session:
     """Everything here is called between pings, since flash writes and viper code would spoil an echo's timing."""
 
-    def __init__(
-        self, config: "dict[str, Any]", learner: "Learner", motors: "Motors", sonars: "Sonars"
-    ) -> None:
+    def __init__(self, config: "dict[str, Any]", learner: "Learner", motors: "Motors", sonars: "Sonars") -> None:
         hardware = config["hardware"]
         self._config = config["pilot"]
         self._motors = motors
@@ -182,9 +180,7 @@ class Session:
 
     def _may_enter(self, mode: int) -> bool:
         if mode == DRIVE and not self.pilot.learner.trained:
-            self.message = (
-                self.store.model_problem or "the model is untrained. Teach it for at least 100 steps"
-            )
+            self.message = self.store.model_problem or "the model is untrained. Teach it for at least 100 steps"
             return False
         return True
 

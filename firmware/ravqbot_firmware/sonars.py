@@ -67,9 +67,7 @@ class Sonars:
                 reading = NO_ECHO
         self._listening = None
         self._readings[index] = reading
-        self._faults[index] = (
-            min(self._faults[index] + 1, self._dead_turns) if UNPLUGGED <= reading < NO_ECHO else 0
-        )
+        self._faults[index] = min(self._faults[index] + 1, self._dead_turns) if UNPLUGGED <= reading < NO_ECHO else 0
         self._index = (index + 1) % len(self._names)
 
     def dead(self) -> str:
@@ -77,9 +75,7 @@ class Sonars:
         for index in range(len(self._names)):
             if self._faults[index] == self._dead_turns:
                 if self._readings[index] == STUCK:
-                    return (
-                        "sonar " + self._names[index] + " is stuck: its echo stays high. Power it off and on"
-                    )
+                    return "sonar " + self._names[index] + " is stuck: its echo stays high. Power it off and on"
                 return "sonar " + self._names[index] + " does not answer. Check its power and wires"
         return ""
 

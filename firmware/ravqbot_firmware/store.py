@@ -48,9 +48,7 @@ class Store:
                 self.saved_taught_steps = self._learner.taught_steps[0]
                 return
             if path == MODEL_FILE:
-                self.model_problem = (
-                    "the saved model is " + reason + ". Teach again, or push another; this one is kept"
-                )
+                self.model_problem = "the saved model is " + reason + ". Teach again, or push another; this one is kept"
                 self._model_is_foreign = True
                 break
         self._learner.reset(self._seed)

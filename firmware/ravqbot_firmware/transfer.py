@@ -1,10 +1,18 @@
 """File transfer helpers. The host sends this source to the raw REPL, so it works on a bare board too."""
 
+import io
 import os
 import sys
 from binascii import a2b_base64, b2a_base64, crc32
 
+from deflate import DeflateIO
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 PIECE_BYTES = 3072
+_PARTIAL = "/ravqbot.part"
 
 
 def sizes(folder: str) -> "dict[str, int]":
@@ -45,21 +53,30 @@ def describe() -> "tuple[object, ...]":
     return found.version[:3], getattr(found, "_machine", ""), getattr(found, "_mpy", 0)
 
 
-def write(path: str, length: int, checksum: int) -> bool:
-    """Take a file in base64, asking for each piece with a dot. It replaces `path` only if it is whole."""
+def receive() -> "Iterator[bytes]":
+    """Ask for each piece with a dot. It comes compressed, in base64, after its length in four hex digits."""
+    while True:
+        sys.stdout.write(".")
+        length = int(sys.stdin.buffer.read(4), 16)
+        if not length:
+            return
+        yield DeflateIO(io.BytesIO(a2b_base64(sys.stdin.buffer.read(length)))).read()
+
+
+def write(path: str, checksum: int) -> bool:
+    """Receive a file, which replaces `path` only if it is whole."""
     names = path.split("/")
     for depth in range(2, len(names)):
         try:
             os.mkdir("/".join(names[:depth]))
         except OSError:
             pass
-    with open(path + ".part", "wb") as stream:
-        for offset in range(0, length, PIECE_BYTES):
-            sys.stdout.write(".")
-            stream.write(a2b_base64(sys.stdin.buffer.read((min(length - offset, PIECE_BYTES) + 2) // 3 * 4)))
-    if read(path + ".part", 0, length, False) != checksum:
+    with open(_PARTIAL, "wb") as stream:
+        for piece in receive():
+            stream.write(piece)
+    if checksums([_PARTIAL]) != [checksum]:
         return False
-    os.rename(path + ".part", path)
+    os.rename(_PARTIAL, path)
     return True
 
 

@@ -25,9 +25,7 @@ def load(path: Path, kind: bytes) -> bytes:
     with path.open("rb") as stream:
         _check_signature(stream.read(8), kind, path)
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise RavqbotError(
-            f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB. Record shorter runs."
-        )
+        raise RavqbotError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB. Record shorter runs.")
     return path.read_bytes()
 
 

@@ -32,9 +32,7 @@ class Log:
     def model(self) -> Model:
         """The learner as it was before the first step."""
         if self.start is None:
-            raise RavqbotError(
-                f"{self.path} has lost its header. `ravqbot export` can still recover its steps."
-            )
+            raise RavqbotError(f"{self.path} has lost its header. `ravqbot export` can still recover its steps.")
         return self.start
 
     @property
@@ -43,11 +41,7 @@ class Log:
 
     @property
     def sensors(self) -> list[str]:
-        return (
-            self.start.info.sensors
-            if self.start
-            else [f"sonar{n + 1}" for n in range(self.readings.shape[1])]
-        )
+        return self.start.info.sensors if self.start else [f"sonar{n + 1}" for n in range(self.readings.shape[1])]
 
     @property
     def modes(self) -> np.ndarray:
@@ -68,10 +62,7 @@ class Log:
     def commands(self, source: str) -> np.ndarray:
         """Forward and turn, from -FULL to FULL, of the `teacher`, `network` or `motor`."""
         return (
-            np.stack([self.records[f"{source}_{axis}"] for axis in ("forward", "turn")], axis=1).astype(
-                np.int16
-            )
-            - 128
+            np.stack([self.records[f"{source}_{axis}"] for axis in ("forward", "turn")], axis=1).astype(np.int16) - 128
         )
 
     def winners(self, field: str) -> np.ndarray:
@@ -130,9 +121,7 @@ def decode_log(data: bytes, path: Path) -> Log:
         damage.append("the header, with the settings and the starting state, is lost")
 
     sonars = len(start.info.sensors) if start else _BLOCK_HEAD.unpack_from(blocks[0])[1] - records.FIELD_WORDS
-    dtype = np.dtype(
-        [("readings", "<u2", (sonars,)), *((name, f"<u{size}") for name, size in records.FIELDS)]
-    )
+    dtype = np.dtype([("readings", "<u2", (sonars,)), *((name, f"<u{size}") for name, size in records.FIELDS)])
     tables, steps, places = [np.empty(0, dtype)], [np.empty(0, np.int64)], [np.empty((0, 3), np.float32)]
     expected = 0
     for block in blocks:
@@ -145,9 +134,7 @@ def decode_log(data: bytes, path: Path) -> Log:
         if poses:
             places.append(poses.get(first, np.full((expected - first, 3), np.nan, np.float32)))
     if intact_bytes < len(data):
-        damage.append(
-            f"{len(data) - intact_bytes} bytes are unreadable; the last intact step is {expected - 1}"
-        )
+        damage.append(f"{len(data) - intact_bytes} bytes are unreadable; the last intact step is {expected - 1}")
 
     world = World.model_validate_json(bytes(header[chunks.WORLD])) if chunks.WORLD in header else None
     all_poses = np.concatenate(places) if poses else None

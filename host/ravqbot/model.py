@@ -66,16 +66,12 @@ class Info(Section):
     def shape(self) -> Shape:
         headings = tuple(round(sonar.heading_deg) for sonar in self.profile.sonars) if self.profile else ()
         # A robot's readings stay millimetres. A table's are rescaled to use the whole of Q15.
-        full_scale = (
-            round(self.max_range) if self.outputs.kind == "command" and self.max_range <= ONE else ONE
-        )
+        full_scale = round(self.max_range) if self.outputs.kind == "command" and self.max_range <= ONE else ONE
         return Shape(len(self.sensors), len(self.outputs.names), full_scale, headings)
 
     def readings(self, ranges: np.ndarray, max_range: float | None = None) -> np.ndarray:
         """Ranges as the learner takes them. `max_range` is in their units, where those are not the model's."""
-        return np.rint(np.minimum(ranges / (max_range or self.max_range), 1) * self.shape.range).astype(
-            np.int32
-        )
+        return np.rint(np.minimum(ranges / (max_range or self.max_range), 1) * self.shape.range).astype(np.int32)
 
     def encode(self) -> bytes:
         return self.model_dump_json().encode()
@@ -99,11 +95,7 @@ class Model:
 
     @classmethod
     def from_chunks(cls, found: Mapping[bytes, bytes | memoryview], source: object) -> Self:
-        for tag, what in (
-            (formats.PLAN, "plan"),
-            (formats.STATE, "learner's state"),
-            (formats.INFO, "description"),
-        ):
+        for tag, what in ((formats.PLAN, "plan"), (formats.STATE, "learner's state"), (formats.INFO, "description")):
             if tag not in found:
                 raise RavqbotError(
                     f"{source} is damaged: its {what} is cut short or fails its checksum. Use another copy."
@@ -111,16 +103,12 @@ class Model:
         try:
             info = Info.model_validate_json(bytes(found[formats.INFO]))
         except ValidationError:
-            raise RavqbotError(
-                f"{source} has settings that this release does not know. Upgrade ravqbot."
-            ) from None
+            raise RavqbotError(f"{source} has settings that this release does not know. Upgrade ravqbot.") from None
         # The kernels trust a plan's addresses, so a file's own plan is only ever compared.
         plan = encode(make_plan(info.settings, info.shape))
         model = cls(info, json.loads(plan), bytes(found[formats.STATE]))
         if found[formats.PLAN] != plan or len(model.state) != 4 * model.plan["state_words"]:
-            raise RavqbotError(
-                f"{source} has a plan that does not follow from its settings. Use another copy."
-            )
+            raise RavqbotError(f"{source} has a plan that does not follow from its settings. Use another copy.")
         return model
 
     @classmethod
@@ -137,7 +125,7 @@ class Model:
         """A region of the state, or a status word, read-only."""
         section, words = self.plan[part], np.frombuffer(self.state, np.int32)
         if name in section["status"]:
-            return words[section["at"]["status"][0] + section["status"].index(name)]  # type: ignore[no-any-return]
+            return words[section["at"]["status"][0] + section["status"].index(name)]
         start, length = section["at"][name]
         return words[start : start + length]
 

@@ -1,5 +1,6 @@
 """Write results without ever losing earlier ones."""
 
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -27,7 +28,7 @@ def refuse_to_replace(path: Path, force: bool) -> None:
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
     """A stream whose contents appear at `path` only once they are complete."""
-    partial = path.with_name(path.name + ".part")
+    partial = path.with_name(f"{path.name}.{os.getpid()}.part")
     try:
         with partial.open("wb") as stream:
             yield stream

@@ -69,9 +69,7 @@ def check_pins(profile: "Profile") -> None:
     if profile.uart:
         problems += _uart(profile.uart, chip)
     if problems:
-        raise UsageError(
-            f"The pins of {profile.name} cannot work on the {profile.chip}: {'; '.join(problems)}."
-        )
+        raise UsageError(f"The pins of {profile.name} cannot work on the {profile.chip}: {'; '.join(problems)}.")
 
 
 def _uses(profile: "Profile") -> Iterator[Use]:

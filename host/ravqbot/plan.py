@@ -68,12 +68,7 @@ class Layout:
         words = self.state[1]
         for region in self._scratch:
             region[0], words = words, words + region[1]
-        plan = {
-            "learner": learner,
-            "words": words,
-            "state_words": self.state[1],
-            "start": self._start,
-        } | parts
+        plan = {"learner": learner, "words": words, "state_words": self.state[1], "start": self._start} | parts
         return json.loads(encode(plan))
 
 
@@ -92,10 +87,7 @@ def constants(plan: Plan, part: str) -> dict[str, Any]:
         for name, value in plan[part].items()
         if name not in ("at", "status")
     }
-    return values | {
-        "state_words": plan["state_words"],
-        "table": SIGMOID_TABLE if values.get("sigmoid") else b"",
-    }
+    return values | {"state_words": plan["state_words"], "table": SIGMOID_TABLE if values.get("sigmoid") else b""}
 
 
 def make_plan(settings: Settings, shape: Shape) -> Plan:
@@ -116,9 +108,7 @@ def make_plan(settings: Settings, shape: Shape) -> Plan:
     if settings.quantiser.sees == "all":
         quantiser = plan_quantiser(layout, "quantiser", settings.quantiser, row, [1] * inputs + weights)
     elif settings.governor.kind == "models":
-        raise UsageError(
-            "The governor `models` needs models that include the inputs. Set quantiser.sees=all."
-        )
+        raise UsageError("The governor `models` needs models that include the inputs. Set quantiser.sees=all.")
     else:
         quantiser = plan_quantiser(layout, "quantiser", settings.quantiser, row + inputs, weights)
     governor = _plan_governor(layout, settings, core, inputs, shape.outputs)
@@ -146,9 +136,7 @@ def plan_core(layout: Layout, shape: Shape, knee: float, row_words: int) -> Plan
     )
 
 
-def plan_quantiser(
-    layout: Layout, name: str, settings: Observer, first_word: int, weights: list[float]
-) -> Plan:
+def plan_quantiser(layout: Layout, name: str, settings: Observer, first_word: int, weights: list[float]) -> Plan:
     """A quantiser of the `len(weights)` words from `first_word`. A mask in the settings replaces `weights`."""
     width = len(weights)
     if settings.mask is not None and len(settings.mask) != width:
@@ -158,9 +146,7 @@ def plan_quantiser(
     mask, stretch = _whole_mask(name, settings.mask or weights)
     epsilon, delta = settings.epsilon * stretch, settings.delta * stretch
     if max(epsilon, delta) > 7.5:
-        raise UsageError(
-            f"The {name}'s mask has fractions too fine for its epsilon and delta. Use whole numbers."
-        )
+        raise UsageError(f"The {name}'s mask has fractions too fine for its epsilon and delta. Use whole numbers.")
     # Rounding makes each of the two distances in the viper kernel's shortcut short by at most this.
     slack = 8 * math.ceil(math.sqrt(sum(mask))) + 1
     regions = {
@@ -194,12 +180,8 @@ def _whole_mask(name: str, weights: list[float]) -> tuple[list[int], float]:
     """The mask in the smallest whole numbers, and the factor by which that stretches every distance."""
     fractions = [Fraction(weight).limit_denominator(1000) for weight in weights]
     if not any(fractions):
-        raise UsageError(
-            f"The {name}'s mask is all zeros, so every row looks the same. Give some value a weight."
-        )
-    factor = Fraction(
-        math.lcm(*(f.denominator for f in fractions)), math.gcd(*(f.numerator for f in fractions))
-    )
+        raise UsageError(f"The {name}'s mask is all zeros, so every row looks the same. Give some value a weight.")
+    factor = Fraction(math.lcm(*(f.denominator for f in fractions)), math.gcd(*(f.numerator for f in fractions)))
     mask = [int(fraction * factor) for fraction in fractions]
     if sum(mask) > MAX_MASK_SUM:
         raise UsageError(
@@ -256,9 +238,7 @@ def _plan_network(layout: Layout, settings: Settings, governor: Plan, outputs: i
             f"Set network.hidden to {max(1, max_fan_in - inputs)} or less, or use fewer sensors."
         )
     if outputs > MAX_OUTPUTS:
-        raise UsageError(
-            f"There are {outputs} targets or labels, and the limit is {MAX_OUTPUTS}. Merge some."
-        )
+        raise UsageError(f"There are {outputs} targets or labels, and the limit is {MAX_OUTPUTS}. Merge some.")
     friction = round((1 - network.momentum) * 1024)
     if sigmoid:
         rate = round((network.rate or 0.2) * 4096)
@@ -267,9 +247,7 @@ def _plan_network(layout: Layout, settings: Settings, governor: Plan, outputs: i
     else:
         rate = round((network.rate or 1 / 16) * 4096)
         max_step = 255 * friction // 1024
-        start_steps = [
-            round(0.5 * math.sqrt(3 / (n + 1)) * 2**20 / 1024) for n in (fan_in, network.hidden)
-        ] + [0]
+        start_steps = [round(0.5 * math.sqrt(3 / (n + 1)) * 2**20 / 1024) for n in (fan_in, network.hidden)] + [0]
 
     count = network.hidden * (fan_in + 1 + outputs) + outputs
     context_start = min(255, round(256 * network.context_start)) if sigmoid and network.recurrent else 0

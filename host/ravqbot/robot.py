@@ -2,12 +2,12 @@
 
 import ast
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ravqbot.errors import RavqbotError, UsageError, unknown
-from ravqbot.model import Info
+from ravqbot.model import Info, Model
 from ravqbot.profile import Profile
 from ravqbot.settings import Settings
 from ravqbot_shared.records import FULL
@@ -76,6 +76,31 @@ class Robot:
             )
         return min(sonars, pings)
 
+    def adopt(self, model: Model, source: object) -> Model:
+        """A model from elsewhere, made this robot's. It brings its learner's settings, and not its guard's."""
+        theirs, ours = model.info, self.info
+        found = f"{source} does not fit {self.profile.name}:"
+        advice = "Replay this robot's own logs to make a model for it."
+        if theirs.outputs.kind != "command":
+            raise RavqbotError(f"{found} it gives {theirs.outputs.kind}, not motor commands. {advice}")
+        same_sonars = (
+            theirs.shape.headings_deg == ours.shape.headings_deg if theirs.profile else theirs.sensors == ours.sensors
+        )
+        if not same_sonars:
+            raise RavqbotError(
+                f"{found} it takes the sonars {_sonars(theirs)}, and the robot has {_sonars(ours)}. {advice}"
+            )
+        if theirs.max_range != ours.max_range:
+            raise RavqbotError(
+                f"{found} its sonars reach {theirs.max_range:g} mm, and the robot's {ours.max_range:g}. {advice}"
+            )
+        kept = {section: getattr(self.settings, section) for section in ("teacher", "guard", "loop")}
+        info = ours.model_copy(update={"settings": theirs.settings.model_copy(update=kept)})
+        return replace(Model.fresh(info), state=model.state)
+
+    def board_config(self) -> Config:
+        return {"seed": self.seed, "hardware": self.hardware_config(), "pilot": self.pilot_config()}
+
     def pilot_config(self) -> Config:
         return {"teacher": self._teacher(), "guard": self._guard(), "recovery": self._recovery()}
 
@@ -102,9 +127,7 @@ class Robot:
         # A reading can be a whole round of pings old, and acts only from the next step.
         delay_s = (math.ceil(len(self.profile.sonars) / self.pings_per_step) + 1) * self.period_s
         ahead, behind = [], []
-        for index, sonar in sorted(
-            enumerate(self.profile.sonars), key=lambda item: -abs(item[1].heading_deg)
-        ):
+        for index, sonar in sorted(enumerate(self.profile.sonars), key=lambda item: -abs(item[1].heading_deg)):
             cos, sin = math.cos(math.radians(sonar.heading_deg)), math.sin(math.radians(sonar.heading_deg))
             overhang_m = max(0, body.radius_m - sonar.x_m * cos - sonar.y_m * sin)
             too_near_m = overhang_m + guard.margin_m * (1 + abs(cos)) / 2 + speed_m_s * delay_s * abs(cos)
@@ -150,14 +173,10 @@ class Robot:
     def hardware_config(self) -> Config:
         profile, body = self.profile, self.profile.body
         if profile.motors is None:
-            raise UsageError(
-                f"The profile {profile.name} has no pins, so it is only for `sim`. See `ravqbot boards`."
-            )
+            raise UsageError(f"The profile {profile.name} has no pins, so it is only for `sim`. See `ravqbot boards`.")
         motors = profile.motors
         duty_per_m_s = 65535 * (1 - motors.dead_band) / body.wheel_speed_m_s
-        parts = profile.model_dump(
-            include={"chip", "button", "led", "bumpers", "encoders", "battery", "uart"}
-        )
+        parts = profile.model_dump(include={"chip", "button", "led", "bumpers", "encoders", "battery", "uart"})
         return parts | {
             "period_ms": self.settings.loop.period_ms,
             "ping_ms": self.ping_ms,
@@ -176,10 +195,13 @@ class Robot:
 
 def sonar_groups(profile: Profile) -> dict[str, list[int]]:
     headings = [sonar.heading_deg for sonar in profile.sonars]
-    groups = {
-        name: [i for i, h in enumerate(headings) if low <= h <= high] for name, (low, high) in GROUPS.items()
-    }
+    groups = {name: [i for i, h in enumerate(headings) if low <= h <= high] for name, (low, high) in GROUPS.items()}
     return groups | {"back": [i for i, heading in enumerate(headings) if abs(heading) >= 135]}
+
+
+def _sonars(info: Info) -> str:
+    headings = [f" at {heading} degrees" for heading in info.shape.headings_deg] or [""] * len(info.sensors)
+    return ", ".join(name + heading for name, heading in zip(info.sensors, headings, strict=True))
 
 
 def _read_teacher(path: Path) -> str:
@@ -195,7 +217,5 @@ def _read_teacher(path: Path) -> str:
     except SyntaxError as error:
         raise RavqbotError(f"{path}, line {error.lineno}: {error.msg}. Correct that line.") from None
     if not any(isinstance(node, ast.FunctionDef) and node.name == "teach" for node in tree.body):
-        raise RavqbotError(
-            f"{path} has no function `teach`. Add `def teach(ranges):`, returning (forward, turn)."
-        )
+        raise RavqbotError(f"{path} has no function `teach`. Add `def teach(ranges):`, returning (forward, turn).")
     return source

@@ -19,9 +19,7 @@ QuantiserKind = Literal["plain", "adaptive", "experimental"]
 
 def _as_list(value: Any) -> Any:
     """Let `mask=1,1,8` stand for a list on the command line."""
-    return (
-        value.split(",") if isinstance(value, str) else [value] if isinstance(value, int | float) else value
-    )
+    return value.split(",") if isinstance(value, str) else [value] if isinstance(value, int | float) else value
 
 
 Mask = Annotated[list[Annotated[float, Field(ge=0, le=127)]], BeforeValidator(_as_list)]
@@ -108,10 +106,7 @@ class Settings(Section):
 
 
 def load_settings(
-    preset: str | None = None,
-    config: Path | None = None,
-    assignments: Iterable[str] = (),
-    base: Settings | None = None,
+    preset: str | None = None, config: Path | None = None, assignments: Iterable[str] = (), base: Settings | None = None
 ) -> Settings:
     """`base` or the defaults, overridden in turn by a preset, a TOML file and `section.key=value` texts."""
     values = (base or Settings()).model_dump()
@@ -120,17 +115,13 @@ def load_settings(
             if section == "description":
                 continue
             if not isinstance(table, dict):
-                raise UsageError(
-                    f"{path}: {section} stands outside any section. Put it under one, such as [network]."
-                )
+                raise UsageError(f"{path}: {section} stands outside any section. Put it under one, such as [network].")
             for key, value in table.items():
                 _assign(values, f"{section}.{key}", value)
     for assignment in assignments:
         name, equals, text = assignment.partition("=")
         if not equals:
-            raise UsageError(
-                f"--set got {assignment!r}, but takes section.key=value, such as network.hidden=8."
-            )
+            raise UsageError(f"--set got {assignment!r}, but takes section.key=value, such as network.hidden=8.")
         _assign(values, name.strip().lower(), _parse(text.strip()))
     return tomlfile.check(Settings, values, "Bad setting")
 
@@ -139,9 +130,7 @@ def _assign(values: dict[str, Any], name: str, value: Any) -> None:
     section, _, key = name.partition(".")
     if key not in values.get(section, ()):
         sections = [section] if section in values else values
-        raise unknown(
-            "setting", name, (f"{section}.{key}" for section in sections for key in values[section])
-        )
+        raise unknown("setting", name, (f"{section}.{key}" for section in sections for key in values[section]))
     values[section][key] = value
 
 

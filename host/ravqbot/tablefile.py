@@ -152,9 +152,7 @@ class TableFile:
                 used.append(index)
         return columns[used[0] : used[-1] + 1] if used else columns  # without a spreadsheet's empty margins
 
-    def _read_fast(
-        self, first: int, lines: list[str], numbers: Sequence[Column], words: Column | None
-    ) -> Chunk | None:
+    def _read_fast(self, first: int, lines: list[str], numbers: Sequence[Column], words: Column | None) -> Chunk | None:
         """Read a regular chunk at numpy's speed; None if any of it needs a closer look."""
         filled = [i for i, line in enumerate(lines) if not line.isspace()]
         if not filled or self._decimal == self._delimiter:

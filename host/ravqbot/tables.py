@@ -165,9 +165,7 @@ def _roles(
 def _check_roles(file: TableFile, roles: _Roles, purpose: Purpose, expect_columns: int | None) -> None:
     count = len(roles.ranges)
     if not count:
-        raise UsageError(
-            f"{file.path} has no column left for ranges. Check --targets, --label and --columns."
-        )
+        raise UsageError(f"{file.path} has no column left for ranges. Check --targets, --label and --columns.")
     if expect_columns not in (None, count):
         raise RavqbotError(
             f"{file.path} has {count} range columns, but the model takes {expect_columns}. "

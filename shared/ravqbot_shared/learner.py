@@ -5,6 +5,8 @@ from .memory import Memory
 from .records import FULL, LEARNED, MODELS_FULL, TAUGHT
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from .memory import KernelLoader, Plan
 
 MIN_TAUGHT_STEPS = 100  # with fewer, the network's commands are still mostly its random start
@@ -72,11 +74,13 @@ class Learner:
         self.situation = self._observe()
         self._predict()
 
-    def learn(self, targets: "tuple[int, ...] | list[int]") -> None:
+    def learn(self, targets: "Sequence[int]") -> None:
         """Take `targets` as the right outputs for the readings just observed."""
         for index in range(len(self._targets)):
             self._targets[index] = targets[index] << 7
         self._rehearse()
+        if self._previous:
+            self.remember(targets[0] - 128, targets[1] - 128)
 
     def remember(self, forward: int, turn: int) -> None:
         """Make a command the next step's "previous command" input, where the network has one."""

@@ -2,18 +2,7 @@
 
 from . import TYPE_CHECKING, load_class
 from .guard import Guard
-from .records import (
-    BLOCKED,
-    LEARNED,
-    NO_ECHO,
-    RECOVERING,
-    SONAR_FAULT,
-    STALLED,
-    TAUGHT,
-    TEACH,
-    UNPLUGGED,
-    UNPOWERED,
-)
+from .records import BLOCKED, LEARNED, NO_ECHO, RECOVERING, SONAR_FAULT, STALLED, TAUGHT, TEACH, UNPLUGGED, UNPOWERED
 from .recovery import Recovery
 
 if TYPE_CHECKING:
@@ -37,9 +26,7 @@ class Pilot:
     def __init__(self, config: "dict[str, Any]", learner: "Learner") -> None:
         self.learner = learner
         self.guard = Guard(config["guard"])
-        self.teacher = load_class("ravqbot_shared.teachers", config["teacher"]["kind"], "Teacher")(
-            config["teacher"]
-        )
+        self.teacher = load_class("ravqbot_shared.teachers", config["teacher"]["kind"], "Teacher")(config["teacher"])
         self._recovery = Recovery(config["recovery"], len(learner.readings)) if config["recovery"] else None
         self.flags = 0
         self.teacher_forward = self.teacher_turn = 0

@@ -18,17 +18,24 @@ from ravqbot.board.specialise import specialise
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.model import Info, Model
 from ravqbot.plan import Plan, encode, parts
-from ravqbot.robot import Robot
+from ravqbot.robot import Config
 from ravqbot_shared.formats import FOLDER
 from ravqbot_shared.selftest import known_answer
 
 Files = dict[str, bytes]
 
 KERNEL_PACKAGE = "ravqbot_kernels"
-PACKAGES = {
-    package.__name__: Path(package.__file__ or "").parent for package in (ravqbot_shared, ravqbot_firmware)
-}
+PACKAGES = {package.__name__: Path(package.__file__ or "").parent for package in (ravqbot_shared, ravqbot_firmware)}
 MAIN = SIGNATURE + b"\nfrom ravqbot_firmware.loop import main\n\nmain()\n"
+BOOT = (
+    SIGNATURE
+    + b""" A soft reset can leave PWM running, so stop the motors first.
+from machine import Pin
+
+for number in %s:
+    Pin(number, Pin.OUT, value=0)
+"""
+)
 # What is left for the learner's memory on the smallest boards of each kind, beside the firmware.
 MAX_MEMORY_BYTES = {
     "rp2040": 96 << 10,
@@ -39,32 +46,26 @@ MAX_MEMORY_BYTES = {
 }
 
 
-def firmware_files(robot: Robot, architecture: str, info: Info | None = None) -> Files:
-    """Everything that `flash` installs, by path on the board. `info` is that of a model being pushed."""
-    info = info or robot.info
-    config = {"seed": robot.seed, "hardware": robot.hardware_config(), "pilot": robot.pilot_config()}
-    model = Model.fresh(info)
-    check_fits(model.plan, robot.profile.chip or "")
-    config["known_answer"] = known_answer(model.learner())
-    teacher = config["pilot"]["teacher"]  # type: ignore[index]
+def firmware_files(info: Info, config: Config, architecture: str) -> Files:
+    """Everything that `flash` installs, by path on the board."""
+    model, motors, teacher = Model.fresh(info), config["hardware"]["motors"], config["pilot"]["teacher"]
+    check_fits(model.plan, config["hardware"]["chip"])
     if "source" in teacher:
         compile_source(teacher["source"], teacher["file"], architecture)  # its syntax may be CPython's alone
-    roots = ["ravqbot_firmware.loop", f"ravqbot_shared.teachers.{teacher['kind']}"]
-    motors = robot.profile.motors
-    assert motors
-    pins = [pin for pin in (motors.enable_pin, *motors.left.pins, *motors.right.pins) if pin is not None]
-    boot = f" A soft reset can leave PWM running, so stop the motors first.\nfrom machine import Pin\n\nfor number in {pins}:\n"
-    return {f"/lib/{path}": data for path, data in learner_files(model.plan, architecture, roots).items()} | {
+    config = config | {"known_answer": known_answer(model.learner())}
+    modules = ["ravqbot_firmware.loop", f"ravqbot_shared.teachers.{teacher['kind']}"]
+    pins = [pin for pin in (motors["enable_pin"], *motors["left"]["pins"], *motors["right"]["pins"]) if pin is not None]
+    return {f"/lib/{path}": data for path, data in learner_files(model.plan, architecture, modules).items()} | {
         f"{FOLDER}/plan.json": encode(model.plan),
         f"{FOLDER}/info.json": info.encode(),
         f"{FOLDER}/robot.json": json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode(),
-        "/boot.py": SIGNATURE + boot.encode() + b"    Pin(number, Pin.OUT, value=0)\n",
+        "/boot.py": BOOT % str(pins).encode(),
         "/main.py": MAIN,
     }
 
 
-def check_fits(plan: Plan, chip: str) -> None:
-    needed, available = 4 * plan["words"], MAX_MEMORY_BYTES[chip]
+def check_fits(plan: Plan, chip: str, copies: int = 1) -> None:
+    needed, available = 4 * copies * plan["words"], MAX_MEMORY_BYTES[chip]
     if needed > available:
         raise UsageError(
             f"These settings need {needed >> 10} KiB of RAM, and an {chip} has {available >> 10} KiB to spare. "
@@ -80,9 +81,9 @@ def learner_files(plan: Plan, architecture: str, roots: Iterable[str]) -> Files:
     return module_files(modules, architecture) | kernel_files(plan, parts(plan), architecture)
 
 
-def kernel_files(plan: Plan, names: Iterable[str], architecture: str, package: str = KERNEL_PACKAGE) -> Files:
+def kernel_files(plan: Plan, names: Iterable[str], architecture: str) -> Files:
     return {
-        f"{package}/{name}.mpy": compile_source(specialise(plan, name), name, architecture) for name in names
+        f"{KERNEL_PACKAGE}/{name}.mpy": compile_source(specialise(plan, name), name, architecture) for name in names
     }
 
 
@@ -106,10 +107,7 @@ def module_files(roots: Iterable[str], architecture: str) -> Files:
         for node in ast.parse(source).body:
             if isinstance(node, ast.ImportFrom):
                 origin = resolve_name("." * node.level + (node.module or ""), parent)
-                waiting += [
-                    origin,
-                    *(f"{origin}.{alias.name}" for alias in node.names if alias.name.islower()),
-                ]
+                waiting += [origin, *(f"{origin}.{alias.name}" for alias in node.names if alias.name.islower())]
     return files
 
 
@@ -119,13 +117,9 @@ def compile_source(source: str, name: str, architecture: str) -> bytes:
         source_file, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
         source_file.write_text(source, "utf-8")
         arguments = [f"-march={architecture}", "-s", name, "-o", str(compiled), str(source_file)]
-        messages = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).communicate()[
-            0
-        ]
+        messages = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).communicate()[0]
         # The compiler can print an error and still exit with 0, so any message is a failure.
         if messages or not compiled.exists():
             detail = " ".join(messages.decode(errors="replace").replace(str(source_file), name).split()[4:])
-            raise RavqbotError(
-                f"MicroPython cannot compile {name} for {architecture}: {detail}. Simplify it."
-            )
+            raise RavqbotError(f"MicroPython cannot compile {name} for {architecture}: {detail}. Simplify it.")
         return compiled.read_bytes()

@@ -62,9 +62,7 @@ class Console:
             return status
         repl = Repl(self.link)
         if not repl.has_firmware():
-            raise RavqbotError(
-                f"The board on {self.link.name} has no ravqbot firmware. Run `ravqbot flash` first."
-            )
+            raise RavqbotError(f"The board on {self.link.name} has no ravqbot firmware. Run `ravqbot flash` first.")
         repl.restart()
         if status := self.try_request("status", tries=4):
             return status

@@ -1,30 +1,24 @@
 """Put the firmware, a profile and settings on a board."""
 
+import json
 from binascii import crc32
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from pydantic import ValidationError
+
 from ravqbot.board import bundle
 from ravqbot.board.console import Console, Status
-from ravqbot.board.link import Link
 from ravqbot.board.repl import SIGNATURE, Repl
 from ravqbot.errors import RavqbotError
-from ravqbot.model import Model
+from ravqbot.model import Info, Model
 from ravqbot.progress import progress
-from ravqbot.robot import Robot
+from ravqbot.robot import Config, Robot
 from ravqbot_shared.formats import FOLDER, MODEL_FILE
 
 MIN_MICROPYTHON = (1, 23)
 MPY_FORMAT = (6, 3)
-ARCHITECTURES = {
-    4: "armv6m",
-    5: "armv7m",
-    6: "armv7em",
-    7: "armv7emsp",
-    8: "armv7emdp",
-    10: "xtensawin",
-    11: "rv32imc",
-}
+ARCHITECTURES = {4: "armv6m", 5: "armv7m", 6: "armv7em", 7: "armv7emsp", 8: "armv7emdp", 10: "xtensawin", 11: "rv32imc"}
 OUR_FOLDERS = [f"/lib/{package}" for package in (*bundle.PACKAGES, bundle.KERNEL_PACKAGE)]
 
 
@@ -34,6 +28,9 @@ class Target:
     micropython: str
     architecture: str
     chip: str  # a prefix of the profile's name for it
+
+    def __str__(self) -> str:
+        return f"{self.machine}, MicroPython {self.micropython}"
 
 
 @dataclass(frozen=True)
@@ -54,29 +51,47 @@ def identify(repl: Repl) -> Target:
             "1.23 to 1.29 with `ravqbot flash --micropython FILE`."
         )
     if mpy >> 10 & 15 not in ARCHITECTURES:
-        raise RavqbotError(
-            f"This MicroPython ({machine}) cannot run viper code. Use an RP2040, RP2350 or ESP32 board."
-        )
+        raise RavqbotError(f"This MicroPython ({machine}) cannot run viper code. Use an RP2040, RP2350 or ESP32 board.")
     chip = machine.rpartition(" ")[2].lower().replace("-", "").removesuffix("riscv")
     return Target(machine, micropython, ARCHITECTURES[mpy >> 10 & 15], chip)
 
 
-def flash(
-    link: Link, robot: Robot, may_replace: Callable[[str], bool], model: Model | None = None
-) -> Flashed:
+def installed_info(repl: Repl) -> Info | None:
+    """The profile and settings with which a board was last flashed."""
+    path = f"{FOLDER}/info.json"
+    try:
+        return Info.model_validate_json(repl.read(path)) if repl.checksum(path) is not None else None
+    except ValidationError:
+        return None
+
+
+def flash(repl: Repl, robot: Robot, may_replace: Callable[[str], bool] = lambda name: False) -> Flashed:
     """Copy what has changed, and see the firmware pass its self-test. Logs and models are never removed.
 
-    `may_replace` is asked about a main.py or boot.py that is not ours. A given `model` becomes the board's.
+    `may_replace` is asked about a main.py or boot.py that is not ours.
     """
-    robot.hardware_config()  # refuse a profile with no pins before disturbing the board
-    repl = Repl(link)
-    target = identify(repl)
-    if robot.profile.chip not in (target.chip, target.chip + "a", target.chip + "b"):
+    return _install(repl, robot.info, robot.board_config(), may_replace, None)
+
+
+def push(repl: Repl, model: Model, source: object) -> Flashed:
+    """Make `model` the board's, with the kernels that it needs. The board's teacher and guard stay as they are."""
+    info = installed_info(repl)
+    if info is None or info.profile is None:
+        raise RavqbotError(f"The board on {repl.link.name} has no ravqbot firmware. Run `ravqbot flash` first.")
+    model = Robot(info.profile, info.settings, info.teacher, info.seed).adopt(model, source)
+    return _install(repl, model.info, json.loads(repl.read(f"{FOLDER}/robot.json")), lambda name: False, model)
+
+
+def _install(
+    repl: Repl, info: Info, config: Config, may_replace: Callable[[str], bool], model: Model | None
+) -> Flashed:
+    target, chip = identify(repl), config["hardware"]["chip"]
+    if chip not in (target.chip, target.chip + "a", target.chip + "b"):
         raise RavqbotError(
-            f"The profile {robot.profile.name} is for an {robot.profile.chip}, but the board is a {target.machine}. "
-            "Choose another with --board; `ravqbot boards` lists them."
+            f"The profile is for an {chip}, but the board is a {target.machine}. Choose another with --board; "
+            "`ravqbot boards` lists them."
         )
-    files = bundle.firmware_files(robot, target.architecture, model.info if model else None)
+    files = bundle.firmware_files(info, config, target.architecture)
     on_board = repl.call("checksums", list(files))
     changed = [path for path, checksum in zip(files, on_board, strict=True) if checksum != crc32(files[path])]
     present = {path for path, checksum in zip(files, on_board, strict=True) if checksum is not None}
@@ -86,16 +101,14 @@ def flash(
     if changed or stale:
         # Without main.py, a half-flashed board does nothing. So that goes first, and comes back last.
         repl.remove((["/main.py"] if "/main.py" in present else []) + stale)
-        order = sorted(
-            {*changed, "/main.py"}, key=lambda path: (path == "/main.py", path != "/boot.py", path)
-        )
+        order = sorted({*changed, "/main.py"}, key=lambda path: (path == "/main.py", path != "/boot.py", path))
         with progress("Flashing", sum(len(files[path]) for path in order)) as advance:
             for path in order:
                 repl.upload(path, files[path], advance)
     if model:
-        notes += _push(repl, model)
+        notes += _replace_model(repl, model)
     repl.restart()
-    console = Console(link)
+    console = Console(repl.link)
     status = console.try_request("status", tries=4) or console.attach()
     if status.message.startswith("the self-test failed"):
         raise RavqbotError(f"The firmware was copied, but {status.message}.")
@@ -120,7 +133,7 @@ def _set_foreign_files_aside(repl: Repl, present: set[str], may_replace: Callabl
     return [f"A copy of the board's own program is kept on it as {path[1:]}." for path in foreign]
 
 
-def _push(repl: Repl, model: Model) -> list[str]:
+def _replace_model(repl: Repl, model: Model) -> list[str]:
     data, former = model.encode(), repl.checksum(MODEL_FILE)
     notes = []
     if former not in (None, crc32(data)):

@@ -76,9 +76,7 @@ def _uf2_chips(image: Path, data: bytes) -> set[str]:
     blocks = [block[1:] for block in UF2_BLOCK.iter_unpack(data[:whole]) if block[0] == UF2_MAGIC]
     totals = {family: total for total, family in blocks if family in UF2_FAMILIES}
     if not totals:
-        raise RavqbotError(
-            f"{image} is not for an RP2040 or RP2350; an ESP32 takes a .bin. {DOWNLOAD_ADVICE}"
-        )
+        raise RavqbotError(f"{image} is not for an RP2040 or RP2350; an ESP32 takes a .bin. {DOWNLOAD_ADVICE}")
     if len(blocks) < max(totals.values()) or whole < len(data):
         raise RavqbotError(f"{image} is cut short. {DOWNLOAD_ADVICE}")
     return {UF2_FAMILIES[family] for family in totals}

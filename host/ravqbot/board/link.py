@@ -79,9 +79,7 @@ def open_link(
             link.transport.close()
 
 
-def open_virtual_port(
-    file: str, profile: Profile | None, world: World | None, seed: int, image: Path | None
-) -> Any:
+def open_virtual_port(file: str, profile: Profile | None, world: World | None, seed: int, image: Path | None) -> Any:
     try:
         from ravqbot.emulator.session import virtual_port
     except ModuleNotFoundError as error:
@@ -99,13 +97,9 @@ def _why_not(name: str) -> RavqbotError:
         code = getattr(error, "errno", None)
         # Windows reports a port that is in use as "Access is denied".
         if code in (errno.EBUSY, errno.EAGAIN) or "Access is denied" in str(error):
-            return RavqbotError(
-                f"{name} is busy. Close the program that has it open, such as Thonny or mpremote."
-            )
+            return RavqbotError(f"{name} is busy. Close the program that has it open, such as Thonny or mpremote.")
         if code == errno.EACCES:
-            return RavqbotError(
-                f"You may not open {name}. On Linux, join the group `dialout` and log in again."
-            )
+            return RavqbotError(f"You may not open {name}. On Linux, join the group `dialout` and log in again.")
         reason = "There is no such port" if code == errno.ENOENT else str(error).rstrip(".")
         return RavqbotError(
             f"Cannot open {name}. {reason}. Plug the board in and leave out --port to find it, or use --port emu."

@@ -24,9 +24,7 @@ class Pulled:
 
 def pull(repl: Repl, folder: Path, delete: bool = False) -> list[Pulled]:
     """With `delete`, remove each log and old model from the board once its copy is checked and on disk."""
-    sizes = {
-        path: size for path, size in sorted(repl.sizes(FOLDER).items()) if path.endswith((".rvlog", ".rvq"))
-    }
+    sizes = {path: size for path, size in sorted(repl.sizes(FOLDER).items()) if path.endswith((".rvlog", ".rvq"))}
     folder.mkdir(parents=True, exist_ok=True)
     results = []
     with progress("Pulling", sum(sizes.values())) as advance:

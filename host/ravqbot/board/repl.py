@@ -3,9 +3,11 @@
 import ast
 import base64
 import io
+import zlib
 from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ PIECE_BYTES = 3072  # as in the board's `transfer`
 PIECES_PER_REQUEST = 8
 TRIES = 5
 SIGNATURE = b"# Written by ravqbot flash."  # how our main.py and boot.py begin
+_SIGNS_OF_CORRUPTION = ("SyntaxError", "NameError", "ValueError", "OSError: [Errno 22]", "EOFError")
 _END = b"\x04"
 
 Result = TypeVar("Result")
@@ -33,11 +36,25 @@ class _GarbledError(Exception):
     """The board's answer was cut short or corrupted."""
 
 
+def board_source(module: str) -> str:
+    """A firmware module as source, less the docstrings and comments that would only slow the link."""
+    tree = ast.parse(Path(ravqbot_firmware.__file__).with_name(f"{module}.py").read_text("utf-8"))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
+            node.body = node.body[1:] or [ast.Pass()]
+    return ast.unparse(tree).replace("    ", " ")
+
+
+def in_pieces(data: bytes) -> list[bytes]:
+    return [data[offset : offset + PIECE_BYTES] for offset in range(0, len(data), PIECE_BYTES)]
+
+
 class Repl:
     """Entering stops whatever the board was running; our firmware first saves its log and model."""
 
     def __init__(self, link: Link) -> None:
         self.link = link
+        self.restarted = False
         self._enter()
 
     def call(self, function: str, *arguments: object) -> Any:
@@ -52,7 +69,7 @@ class Repl:
 
     def checksum(self, path: str, length: int = 2**30 - 1) -> int | None:
         """The CRC-32 of a file's first bytes, or None if there is no such file."""
-        return self.call("read", path, 0, length, False)  # type: ignore[no-any-return]
+        return self.call("read", path, 0, length, False)
 
     def remove(self, paths: list[str]) -> None:
         if paths:
@@ -79,15 +96,14 @@ class Repl:
         """Replace a file, wholly or not at all."""
 
         def send() -> None:
-            pieces = [data[offset : offset + PIECE_BYTES] for offset in range(0, len(data), PIECE_BYTES)]
-            if not self._exchange("write", (path, len(data), crc32(data)), pieces):
+            if not self._exchange("write", (path, crc32(data)), in_pieces(data)):
                 raise _GarbledError
 
         self._retrying(send)
         advance(len(data))
 
     def stream(self, function: str, pieces: Iterable[bytes], *arguments: object) -> Any:
-        """Call a function that asks for each piece with a dot, and reads it in base64."""
+        """Call a function that takes `pieces` from the board's `receive`."""
         return self._retrying(lambda: self._exchange(function, arguments, pieces), tries=1)
 
     def has_firmware(self) -> bool:
@@ -97,6 +113,7 @@ class Repl:
         """Leave the REPL, and let main.py run."""
         self.link.transport.exit_raw_repl()
         self.link.serial.write(_END)
+        self.restarted = True
 
     def _enter(self) -> None:
         self.link.serial.timeout = TIMEOUT_S
@@ -112,8 +129,7 @@ class Repl:
                         f"{self.link.name} does not answer as MicroPython does. If it is the right port, install "
                         "MicroPython 1.23 or later: `ravqbot flash --micropython FILE`."
                     ) from None
-        source = Path(ravqbot_firmware.__file__).with_name("transfer.py").read_text("utf-8")
-        self._execute(source)
+        self._execute(board_source("transfer"))
 
     def _retrying(self, action: Callable[[], Result], tries: int = TRIES) -> Result:
         for attempt in range(tries):
@@ -123,9 +139,7 @@ class Repl:
                 return action()
             except (_GarbledError, TransportError, ValueError, SyntaxError):
                 pass
-        raise RavqbotError(
-            f"The data to and from {self.link.name} keeps arriving damaged. Try another cable or port."
-        )
+        raise RavqbotError(f"The data to and from {self.link.name} keeps arriving damaged. Try another cable or port.")
 
     def _send(self, code: str) -> None:
         with redirect_stdout(io.StringIO()):
@@ -138,15 +152,16 @@ class Repl:
     def _begin(self, function: str, arguments: tuple[object, ...]) -> None:
         self._send(f"print(repr({function}({', '.join(map(ascii, arguments))})))")
 
-    def _exchange(self, function: str, arguments: tuple[object, ...], pieces: Iterable[bytes] = ()) -> Any:
+    def _exchange(self, function: str, arguments: tuple[object, ...], pieces: Iterable[bytes] | None = None) -> Any:
         self._begin(function, arguments)
-        for piece in pieces:
+        for piece in () if pieces is None else chain(pieces, [b""]):
             prompt = self.link.serial.read(1)
             if prompt == _END:
                 self._raise(self._read_to_end())
             if prompt != b".":
                 raise _GarbledError
-            self.link.serial.write(base64.b64encode(piece))
+            text = base64.b64encode(zlib.compress(piece, wbits=10)) if piece else b""
+            self.link.serial.write(b"%04x" % len(text) + text)
         return self._result()
 
     def _result(self) -> Any:
@@ -161,17 +176,13 @@ class Repl:
         if not traceback:
             return
         last = traceback.decode(errors="replace").strip().splitlines()[-1]
-        if last.startswith(("SyntaxError", "ValueError: incorrect padding")) or not traceback.startswith(
-            b"Traceback"
-        ):
+        if last.startswith(_SIGNS_OF_CORRUPTION) or not traceback.startswith(b"Traceback"):
             raise _GarbledError
         if last.startswith("OSError") and ("28" in last or "ENOSPC" in last):
             raise BoardError("The board's flash is full. Make room with `ravqbot pull --delete`.")
         if last.startswith("MemoryError"):
             raise BoardError("The board ran out of RAM. Lower governor.slots, network.hidden or max_models.")
-        raise BoardError(
-            f"The board reported {last}. Flash it again; if that does not help, please report it."
-        )
+        raise BoardError(f"The board reported {last}. Flash it again; if that does not help, please report it.")
 
     def _read_to_end(self) -> bytes:
         data = bytearray()
@@ -190,6 +201,6 @@ def paused(link: Link) -> Iterator[Repl]:
     try:
         yield repl
     finally:
-        if ours:
+        if ours and not repl.restarted:
             with suppress(OSError):
                 repl.restart()

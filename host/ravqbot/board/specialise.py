@@ -85,9 +85,7 @@ class _Expander(ast.NodeTransformer):
         """The body of an inline function, leaving its result in `target`."""
         function = self.inlines[call.func.id]
         body = _body(function)
-        stored = {
-            n.id for n in ast.walk(function) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
-        }
+        stored = {n.id for n in ast.walk(function) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
         names: Names = {n: ast.Name(n if n in self.registers else f"{function.name}_{n}") for n in stored}
         statements: list[ast.stmt] = []
         for parameter, argument in zip(function.args.args, map(self.visit, call.args), strict=True):
@@ -109,9 +107,7 @@ class _Expander(ast.NodeTransformer):
             return ast.Constant(self.constants[node.attr])
         if owner == "status":
             return _expression(f"status[{self.section['status'].index(node.attr)}]")
-        return ast.BinOp(
-            _expression("int(status)"), ast.Add(), ast.Constant(4 * (at[node.attr][0] - at["status"][0]))
-        )
+        return ast.BinOp(_expression("int(status)"), ast.Add(), ast.Constant(4 * (at[node.attr][0] - at["status"][0])))
 
     def visit_For(self, node: ast.For) -> Any:
         if _called(node.iter) != "unroll":
@@ -126,11 +122,7 @@ class _Expander(ast.NodeTransformer):
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         test, body, orelse = map(self.visit, (node.test, node.body, node.orelse))
-        return (
-            (body if test.value else orelse)
-            if isinstance(test, ast.Constant)
-            else ast.IfExp(test, body, orelse)
-        )
+        return (body if test.value else orelse) if isinstance(test, ast.Constant) else ast.IfExp(test, body, orelse)
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         deciding = isinstance(node.op, ast.Or)
@@ -143,9 +135,7 @@ class _Expander(ast.NodeTransformer):
         return ast.BoolOp(node.op, open_terms) if open_terms else ast.Constant(not deciding)
 
     def visit_Expr(self, node: ast.Expr) -> Any:
-        return (
-            self.paste(node.value, None) if _called(node.value) in self.inlines else self.generic_visit(node)
-        )
+        return self.paste(node.value, None) if _called(node.value) in self.inlines else self.generic_visit(node)
 
     def visit_Assign(self, node: ast.Assign) -> Any:
         name = _called(node.value)
@@ -156,9 +146,7 @@ class _Expander(ast.NodeTransformer):
     def visit_Call(self, node: Any) -> ast.expr:
         name = _called(node)
         if name == "sum":
-            terms = [
-                self.expand(node.args[0].elt, names) for names in self.unrolled(node.args[0].generators[0])
-            ]
+            terms = [self.expand(node.args[0].elt, names) for names in self.unrolled(node.args[0].generators[0])]
             return reduce(lambda left, right: ast.BinOp(left, ast.Add(), right), terms)
         if name in self.inlines:
             # Within an expression, only a function that is a single `return` can be pasted in.
@@ -172,13 +160,9 @@ class _Expander(ast.NodeTransformer):
         left, right = self.visit(node.left), self.visit(node.right)
         if isinstance(node.op, ast.Mult) and _is(right, 1):
             return left
-        if isinstance(node.op, ast.Add) and isinstance(right, ast.Constant):
-            if (
-                isinstance(left, ast.BinOp)
-                and isinstance(left.op, ast.Add)
-                and isinstance(left.right, ast.Constant)
-            ):
-                left, right = left.left, self.visit(ast.BinOp(left.right, ast.Add(), right))
+        match left, node.op, right:
+            case ast.BinOp(base, ast.Add(), ast.Constant() as offset), ast.Add(), ast.Constant():
+                left, right = base, self.visit(ast.BinOp(offset, ast.Add(), right))
         return self.fold(ast.BinOp(left, node.op, right), [left, right])
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:

@@ -22,9 +22,7 @@ class Method:
     samples: int = 200
     bins: int = 4
     corrected: bool = True
-    penalty_bits: float = (
-        2.0  # for each archived find on the same sensor; 2 bits is the most that 4 bins hold
-    )
+    penalty_bits: float = 2.0  # for each archived find on the same sensor; 2 bits is the most that 4 bins hold
     entry_bits: float = 0.5
     controllers: bool = True  # without them a genome is just a motor and a sensor
     population: int = 20

@@ -110,10 +110,7 @@ def diagnose(profile: Profile, body: Body, pairs: list[Pair]) -> list[str]:
     dead = _silent_sonars(body, max(pairs, key=lambda pair: pair.bits).motor, profile.body.track_m)
     findings = [_dead(profile, sonar) for sonar in dead]
     if abs(front.heading_deg) > MAX_FRONT_HEADING_DEG or column in dead:
-        return [
-            *findings,
-            "The wheels are untested: that takes a working sonar that faces forward.",
-        ]
+        return [*findings, "The wheels are untested: that takes a working sonar that faces forward."]
     expected_m = PLACEMENT.distance_m / math.cos(math.radians(PLACEMENT.angle_deg)) - front.x_m
     if not len(ahead_m) or abs(np.median(ahead_m) - expected_m) > PLACEMENT_TOLERANCE_M:
         return [
@@ -121,9 +118,7 @@ def diagnose(profile: Profile, body: Body, pairs: list[Pair]) -> list[str]:
             f"Sonar {front.name!r} does not see the wall about {expected_m:.1f} m away, so the wheels are "
             "untested. Place the robot again and retry; if it stood right, check that sonar's pins.",
         ]
-    return findings + _wheel_findings(
-        profile, {pair.motor: pair for pair in pairs if pair.sensor == front.name}
-    )
+    return findings + _wheel_findings(profile, {pair.motor: pair for pair in pairs if pair.sensor == front.name})
 
 
 def _silent_sonars(body: Body, motor_name: str, track_m: float) -> list[int]:

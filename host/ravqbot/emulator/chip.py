@@ -1,5 +1,6 @@
 """An emulated RP2040 with a USB host attached. Every use of rp2040py's internals is in this module."""
 
+import operator
 import random
 from collections.abc import Callable
 from pathlib import Path
@@ -28,17 +29,16 @@ class Chip:
 
     def __init__(self, image: Path, flash: bytes | None = None) -> None:
         """`flash` brings a filesystem; the MicroPython in it is always replaced by `image`."""
+        self.image = image
         self._simulator = Simulator()
         self._mcu: Any = self._simulator.rp2040
         self._mcu.load_bootrom(BOOTROM_B1)
         self._mcu.logger = ConsoleLogger(LogLevel.ERROR)
         if flash:
-            self._mcu.flash[: len(flash)] = flash
+            self.flash = flash
         with image.open("rb") as stream:
             if stream.read(4) != UF2_MAGIC:
-                raise RavqbotError(
-                    f"{image} is not a UF2 file. Give --image a MicroPython build for RPI_PICO."
-                )
+                raise RavqbotError(f"{image} is not a UF2 file. Give --image a MicroPython build for RPI_PICO.")
         load_uf2(image, self._mcu)
 
         self.output = bytearray()  # what the chip has sent over USB
@@ -52,12 +52,10 @@ class Chip:
         self._stop_on_output = False
         self._deadline = self._mcu.clock.create_alarm(self._simulator.stop)
 
+        self._speed_up()
         self._attach_usb_host()
         self._attach_flash()
         self._mcu.watchdog.on_watchdog_trigger = lambda: self._interrupt_for(self._watchdog_reset)
-        for channel in self._mcu.pwm.channels:
-            # Each PWM edge would be a Python callback. `duty` reads the registers instead.
-            channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
         self._mcu.leave_reset()
 
     @property
@@ -68,6 +66,10 @@ class Chip:
     def flash(self) -> bytes:
         return bytes(self._mcu.flash[:FLASH_BYTES])
 
+    @flash.setter
+    def flash(self, contents: bytes) -> None:
+        self._mcu.flash[: len(contents)] = contents
+
     def run(self, seconds: float, until_output: bool = False) -> None:
         end_s = self.time_s + seconds
         self._stop_on_output = until_output
@@ -75,7 +77,11 @@ class Chip:
             self._deadline.schedule((end_s - self.time_s) * 1e9)
             self._simulator.stopped = False
             while not self._simulator.stopped:
+                # A batch would check both PIO blocks after every instruction, so it is shown only running ones.
+                self._mcu.pio = [block for block in self._pio if not block.stopped]
+                self._restore_pio.schedule(0)
                 execute_batch(self._simulator, _INSTRUCTIONS_PER_CLOCK_TICK)
+                self._mcu.pio = self._pio
             if reset := self._reset_due:
                 self._reset_due = None
                 reset()
@@ -91,6 +97,18 @@ class Chip:
     def skip_time(self, seconds: float) -> None:
         """Make the chip's timer read later than it is. Only safe before MicroPython has set an alarm."""
         self._mcu.timer._epoch_nanos -= seconds * 1e9
+
+    def _speed_up(self) -> None:
+        mcu = self._mcu
+        for channel in mcu.pwm.channels:
+            # Each PWM edge would be a Python callback. `duty` reads the registers instead.
+            channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
+        # Every memory access looks its method up, in case it was overridden. Have one ready bound.
+        for name in ("read_uint8", "read_uint16", "read_uint32", "write_uint8", "write_uint16", "write_uint32"):
+            setattr(mcu, name, getattr(mcu, name))
+        mcu.core.bl_taken = operator.is_  # a hook on every call, and the cheapest function to give it
+        self._pio = mcu.pio
+        self._restore_pio = mcu.clock.create_alarm(lambda: setattr(mcu, "pio", self._pio))
 
     # Pins
 

@@ -53,9 +53,7 @@ def _build(target: Path, install_toolchain: bool) -> None:
             "and pass --image FILE, or on Debian run `make image` in a checkout to build it."
         )
     print("Building MicroPython from Debian's packages. This happens once.", file=sys.stderr)
-    steps = [
-        ["bash", str(Path(__file__).with_name("build_micropython.sh")), str(target), mpy_cross.mpy_cross]
-    ]
+    steps = [["bash", str(Path(__file__).with_name("build_micropython.sh")), str(target), mpy_cross.mpy_cross]]
     if install_toolchain:
         apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
         steps = [[*apt, "update"], [*apt, "install", "-y", "--no-install-recommends", *TOOLCHAIN], *steps]

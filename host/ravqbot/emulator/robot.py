@@ -41,14 +41,18 @@ class VirtualRobot:
         self.profile = profile
         self.motors = profile.motors
         self.body = Body(profile, world, seed)
+        self._seed = seed
         self.faults = Faults()
-        self.track: list[tuple[float, float, float]] = []  # time_s, x_m, y_m
+        self.track: list[tuple[float, float]] = []  # x_m, y_m
         self._ticks = 0
         self._echo_high = [False] * len(profile.sonars)
         for index, sonar in enumerate(profile.sonars):
             assert sonar.trigger is not None
             chip.on_fall(sonar.trigger, partial(self._ping, index))
         self._tick()
+
+    def put_back(self) -> None:
+        self.body = Body(self.profile, self.body.world, self._seed)
 
     def press_button(self, seconds: float) -> None:
         assert self.profile.button, "this robot has no button"
@@ -75,9 +79,7 @@ class VirtualRobot:
         top_m_s = 0 if faults.unpowered else self.profile.body.wheel_speed_m_s
         duties = self.wheel_duties()[:: -1 if faults.swapped_motors else 1]
         return [
-            math.copysign(
-                max(0, abs(duty) - dead_band) / (1 - dead_band) * top_m_s, -duty if reverse else duty
-            )
+            math.copysign(max(0, abs(duty) - dead_band) / (1 - dead_band) * top_m_s, -duty if reverse else duty)
             for duty, reverse in zip(duties, faults.reversed_motors, strict=True)
         ]
 
@@ -98,7 +100,7 @@ class VirtualRobot:
         if profile.battery:
             self.chip.set_analogue(profile.battery.pin, 0 if self.faults.unpowered else 65535)
         if self._ticks % TICKS_PER_TRACK_POINT == 0 and (left or right):
-            self.track.append((self.chip.time_s, body.pose[0], body.pose[1]))
+            self.track.append((body.pose[0], body.pose[1]))
         self._ticks += 1
 
     def _set_switch(self, switch: Switch, pressed: bool) -> None:

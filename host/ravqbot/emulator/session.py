@@ -16,8 +16,6 @@ from ravqbot.output import write_whole
 from ravqbot.profile import Profile, load_profile
 from ravqbot.worlds import World, load_world
 
-_BOOT_S = 5
-
 
 @contextmanager
 def virtual_port(
@@ -44,7 +42,7 @@ def virtual_port(
             flash, saved_profile, saved_world = _load(file)
             profile, world = profile or saved_profile, world or saved_world
         profile, world = profile or load_profile("pico-5"), world or load_world("two-rooms")
-        port = power_up(VirtualRobot(Chip(uf2 or image.obtain(), flash), profile, world, seed))
+        port = VirtualPort(VirtualRobot(Chip(uf2 or image.obtain(), flash), profile, world, seed), flash is None)
         try:
             yield port
         finally:
@@ -53,26 +51,11 @@ def virtual_port(
                 write_whole(file, port.robot.chip.flash + json.dumps(surroundings).encode())
 
 
-def power_up(robot: VirtualRobot) -> VirtualPort:
-    """Wait, as a host would, until the chip's USB port appears."""
-    end_s = robot.chip.time_s + _BOOT_S
-    while not robot.chip.connected and robot.chip.time_s < end_s:
-        robot.chip.run(0.02)
-    robot.chip.run(0.02)
-    return VirtualPort(robot)
-
-
 def _load(file: Path) -> tuple[bytes, Profile, World]:
     with file.open("rb") as stream:
         flash, trailer = stream.read(FLASH_BYTES), stream.read(FLASH_BYTES)
     try:
         surroundings = json.loads(trailer)
-        return (
-            flash,
-            Profile.model_validate(surroundings["profile"]),
-            World.model_validate(surroundings["world"]),
-        )
+        return (flash, Profile.model_validate(surroundings["profile"]), World.model_validate(surroundings["world"]))
     except (ValueError, KeyError, TypeError):
-        raise RavqbotError(
-            f"{file} is not a virtual robot's flash, and was left alone. Name a new file."
-        ) from None
+        raise RavqbotError(f"{file} is not a virtual robot's flash, and was left alone. Name a new file.") from None

@@ -21,17 +21,13 @@ def load_kernels(plan: Plan, part: str, words: "array[int]") -> SimpleNamespace:
     """A part's kernels, with the leading arguments that name its plan, status or regions filled in."""
     section = plan[part]
     memory = np.frombuffer(words, np.int32)
-    known: dict[str, Any] = {
-        name: memory[start : start + size] for name, (start, size) in section["at"].items()
-    }
+    known: dict[str, Any] = {name: memory[start : start + size] for name, (start, size) in section["at"].items()}
     known["status"] = known["status"].view([(name, np.int32) for name in section["status"]])[0]
     values = constants(plan, part)
     numbers = {name: value for name, value in sorted(values.items()) if isinstance(value, int)}
     known["plan"] = np.array([tuple(numbers.values())], [(name, np.int64) for name in numbers])[0]
     known |= {
-        name: np.array(list(value), np.int64)
-        for name, value in values.items()
-        if isinstance(value, tuple | bytes)
+        name: np.array(list(value), np.int64) for name, value in values.items() if isinstance(value, tuple | bytes)
     }
 
     module = importlib.import_module(f"{__name__}.{section['kernel']}")

@@ -49,9 +49,7 @@ def propagate(plan: Record, table: Ints, weights: Ints, x: Ints, hidden: Ints) -
         for j in range(plan.hidden):
             total += (outgoing[j, k] >> bits) * hidden[j]
         y[k] = (
-            table[clipped(512 + (total >> 13), 0, 1023)]
-            if plan.sigmoid
-            else clipped(rounded(total, 12) + 128, 0, 255)
+            table[clipped(512 + (total >> 13), 0, 1023)] if plan.sigmoid else clipped(rounded(total, 12) + 128, 0, 255)
         )
     return y
 

@@ -29,9 +29,7 @@ def nearest(plan: Record, slots: Ints, candidates: Ints, row: Ints) -> tuple[int
 
 
 @kernel
-def store(
-    plan: Record, pool: Ints, state: Ints, live_context: Ints, index: int, mark: int, source_word: int
-) -> int:
+def store(plan: Record, pool: Ints, state: Ints, live_context: Ints, index: int, mark: int, source_word: int) -> int:
     slot = slots_of(plan, pool)[index]
     for i in range(plan.width):
         slot[i] = as_byte(state[source_word + i])

@@ -41,11 +41,7 @@ def step(
     wins: Ints,
 ) -> int:
     n = plan.window
-    rows, vectors, precise = (
-        window.reshape(n, -1),
-        models.reshape(-1, plan.width),
-        fine.reshape(-1, plan.width),
-    )
+    rows, vectors, precise = (window.reshape(n, -1), models.reshape(-1, plan.width), fine.reshape(-1, plan.width))
     for i in range(plan.width):
         rows[status.head, i] = row[i]
         total = 0

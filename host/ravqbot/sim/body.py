@@ -44,9 +44,7 @@ class Body:
     def ping(self, sonar: int) -> int:
         """A reading in millimetres, or NO_ECHO."""
         sensing = self.profile.sensing
-        range_m = geometry.sonar_range_m(
-            self.walls, self.pose, self._mounts[sonar], self._cone_rad, self._min_cosine
-        )
+        range_m = geometry.sonar_range_m(self.walls, self.pose, self._mounts[sonar], self._cone_rad, self._min_cosine)
         normal, uniform = next(self._noise)
         if range_m >= sensing.max_range_m or uniform < sensing.dropout:
             return NO_ECHO
@@ -61,9 +59,7 @@ class Body:
             self.collisions += self._since_contact_m > RELEASE_M
             self._since_contact_m = 0
             if travel_m > 0:
-                self.bumps = BUMP_LEFT * (bearing > -BUMPER_OVERLAP_RAD) | BUMP_RIGHT * (
-                    bearing < BUMPER_OVERLAP_RAD
-                )
+                self.bumps = BUMP_LEFT * (bearing > -BUMPER_OVERLAP_RAD) | BUMP_RIGHT * (bearing < BUMPER_OVERLAP_RAD)
         elif travel_m:
             self.distance_m += abs(travel_m)
             self._since_contact_m += abs(travel_m)

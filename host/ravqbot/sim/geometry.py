@@ -9,9 +9,7 @@ RAYS_PER_CONE = 5
 
 
 @njit(cache=True)
-def sonar_range_m(
-    walls: np.ndarray, pose: np.ndarray, mount: np.ndarray, cone_rad: float, min_cosine: float
-) -> float:
+def sonar_range_m(walls: np.ndarray, pose: np.ndarray, mount: np.ndarray, cone_rad: float, min_cosine: float) -> float:
     """The nearest echo within the cone, or infinity. A wall met at a glancing angle deflects its ray."""
     cos, sin = math.cos(pose[2]), math.sin(pose[2])
     x, y = pose[0] + mount[0] * cos - mount[1] * sin, pose[1] + mount[0] * sin + mount[1] * cos

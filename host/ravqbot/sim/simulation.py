@@ -30,20 +30,18 @@ class Outcome:
     guard_steps: int
 
     def __str__(self) -> str:
-        counts = (
-            f"{self.steps} steps, {self.distance_m:.1f} m, laps: {self.laps}, collisions: {self.collisions}"
-        )
+        counts = f"{self.steps} steps, {self.distance_m:.1f} m, laps: {self.laps}, collisions: {self.collisions}"
         return counts + f", steps turned aside by the guard: {self.guard_steps}"
 
 
 class Simulation:
-    def __init__(
-        self, robot: Robot, world: World, model: Model | None = None, log: BinaryIO | None = None
-    ) -> None:
-        """Start from `model`, or a fresh one. With `log`, record every step there."""
+    def __init__(self, robot: Robot, world: World, model: Model | None = None) -> None:
+        """Start from `model`, or a fresh one."""
         self.robot = robot
         self.body = Body(robot.profile, world, robot.seed)
-        self.learner = (model or Model.fresh(robot.info)).learner()
+        start = model or Model.fresh(robot.info)
+        self._info = start.info
+        self.learner = start.learner()
         config = robot.pilot_config()
         self._teacher_file = config["teacher"].get("file")
         with self._blaming_teacher():
@@ -56,18 +54,21 @@ class Simulation:
         for sonar in range(len(robot.profile.sonars)):
             self.learner.readings[sonar] = self.body.ping(sonar)
 
-        self._log = log
+        self._log: BinaryIO | None = None
         self._period_ms = robot.settings.loop.period_ms
         self._block = Block(len(robot.profile.sonars), self._period_ms)
         self._poses = array("f")
-        if log:
-            log.write(self.model.encode(formats.LOG))
-            description = world.model_dump_json().encode()
-            formats.write_chunk(log, chunks.WORLD, description, len(description))
+
+    def record(self, log: BinaryIO) -> None:
+        """Write every step from now on to `log`."""
+        self._log = log
+        log.write(self.model.encode(formats.LOG))
+        world = self.body.world.model_dump_json().encode()
+        formats.write_chunk(log, chunks.WORLD, world, len(world))
 
     @property
     def model(self) -> Model:
-        return Model.of(self.learner, self.robot.info)
+        return Model.of(self.learner, self._info)
 
     def step(self, mode: int, held: bool = False) -> None:
         """Sense, think and move. A `held` robot stays where it is, whatever its motors do."""
@@ -75,11 +76,7 @@ class Simulation:
         for _ in range(self._pings):
             readings[self._next_sonar] = body.ping(self._next_sonar)
             self._next_sonar = (self._next_sonar + 1) % len(readings)
-        flags = (
-            mode
-            | (body.bumps if profile.bumpers else 0)
-            | (STALLED if profile.encoders and body.blocked else 0)
-        )
+        flags = mode | (body.bumps if profile.bumpers else 0) | (STALLED if profile.encoders and body.blocked else 0)
         self.pilot.step(flags)
         if self._log:
             self._poses.extend(body.pose.tolist())
@@ -91,12 +88,7 @@ class Simulation:
 
     def run(self, mode: int, steps: int, advance: Advance = no_progress) -> Outcome:
         body, pilot = self.body, self.pilot
-        laps, collisions, distance_m, blocked = (
-            body.laps,
-            body.collisions,
-            body.distance_m,
-            pilot.blocked_steps,
-        )
+        laps, collisions, distance_m, blocked = (body.laps, body.collisions, body.distance_m, pilot.blocked_steps)
         with self._blaming_teacher():
             for done in range(0, steps, 1000):
                 for _ in range(min(1000, steps - done)):
@@ -105,9 +97,7 @@ class Simulation:
         if self._log and self._block.count:
             self._write_block(self._log)
         distance_m = round(body.distance_m - distance_m, 2)
-        return Outcome(
-            steps, body.laps - laps, body.collisions - collisions, distance_m, pilot.blocked_steps - blocked
-        )
+        return Outcome(steps, body.laps - laps, body.collisions - collisions, distance_m, pilot.blocked_steps - blocked)
 
     def _write_block(self, log: BinaryIO) -> None:
         formats.write_block(log, self._block)
@@ -127,5 +117,5 @@ class Simulation:
                 raise
             lines = [f", line {frame.lineno}" for frame in frames if frame.filename == self._teacher_file]
             raise RavqbotError(
-                f"{self._teacher_file}{lines[-1] if lines else ''}: {type(error).__name__}: {error}. Correct the teacher."
+                f"{self._teacher_file}{''.join(lines[-1:])}: {type(error).__name__}: {error}. Correct the teacher."
             ) from None

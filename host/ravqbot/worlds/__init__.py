@@ -53,7 +53,5 @@ def _traced_walls(plan: _Bitmap, folder: Path) -> list[Any]:
     path = folder / plan.bitmap
     walls = list(islice(trace_walls(path, plan.resolution_m, plan.invert, plan.start[:2]), MAX_WALLS + 1))
     if len(walls) > MAX_WALLS:
-        raise UsageError(
-            f"{path} makes more than the limit of {MAX_WALLS} walls. Remove speckle and shading."
-        )
+        raise UsageError(f"{path} makes more than the limit of {MAX_WALLS} walls. Remove speckle and shading.")
     return walls

@@ -21,10 +21,7 @@ class Teacher(Base):
 
     def decide(self, readings: memoryview) -> None:
         command = self._teach(
-            {
-                name: min(nearest_mm(readings, group), self._max_range_mm) / 1000
-                for name, group in self._groups.items()
-            }
+            {name: min(nearest_mm(readings, group), self._max_range_mm) / 1000 for name, group in self._groups.items()}
         )
         try:
             forward, turn = command

@@ -1,0 +1,3 @@
+from ravqbot.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The monitor command."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The compare and experiment commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []
