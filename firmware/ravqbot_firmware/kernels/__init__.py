@@ -66,6 +66,14 @@ def clipped(value: int, low: int, high: int) -> int:
 
 
 @inline
+def limited(value: int, limit: int) -> int:
+    """Clip to a constant +-`limit`. One shift clears most values, at a third of the cost of two comparisons."""
+    if (value + (1 << int.bit_length(limit) - 1)) >> int.bit_length(limit):
+        value = clipped(value, 0 - limit, limit)
+    return value
+
+
+@inline
 def as_byte(value: int) -> int:
     """Q15 from 0 to 1, as 0-255."""
     value = (value + 64) >> 7
@@ -88,7 +96,7 @@ def squared_distance(a: ptr32, b: ptr32, bound: int) -> int:
     """
     total = 0
     for start in unroll(0, plan.width, 4):
-        if start == 0 or total < bound:
+        if start == 0 or (total - bound) >> 31:  # total < bound, but quicker
             for i in unroll(start, min(start + 4, plan.width)):
                 if plan.mask[i]:
                     difference = a[i] - b[i]

@@ -41,7 +41,8 @@ def digest() -> int:
     words: ptr32
     total = 0
     words = ptr32(at.state)
-    while int(words) < at.state + 4 * plan.state_words:
+    end = at.state + 4 * plan.state_words
+    while int(words) != end:
         for i in unroll(32):
             total = total * 251 + words[i]
         words = after(words, 32)

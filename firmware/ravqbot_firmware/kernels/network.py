@@ -17,7 +17,7 @@ A velocity times the friction is at most 1024 times a step times an activation: 
 
 import micropython
 
-from . import after, as_byte, at, clipped, inline, plan, ptr8, ptr32, rounded, status, unroll
+from . import after, as_byte, at, clipped, inline, limited, plan, ptr8, ptr32, rounded, status, unroll
 
 BIAS = plan.fan_in
 OUT = plan.fan_in + 1
@@ -28,20 +28,22 @@ OPENS_EPISODE = 2
 
 @inline
 def logistic(total: int, table: ptr8) -> int:
-    index = clipped(total >> 13, -512, 511)
-    return table[index + 512]
+    index = (total >> 13) + 512
+    if index >> 10:
+        index = 0 if index < 0 else 1023
+    return table[index]
 
 
 @inline
 def slope(activation: int) -> int:
     """The sigmoid's, in Q16, with the offset that keeps a saturated unit learning. At most 2**15."""
-    return activation * (256 - activation) + plan.offset
+    return (256 - activation) * activation + plan.offset
 
 
 @inline
 def centred(offset: int) -> int:
     """An input's Q16 offset from its running mean, magnified 8 times."""
-    value = clipped(offset >> 13, -1023, 1023)
+    value = limited(offset >> 13, 1023)
     return value
 
 
@@ -57,18 +59,12 @@ def forward(x: ptr32, weights_at: int, hidden_at: int, table: ptr8) -> None:
         x[OUT + k] = w[k] >> SUM_SHIFT << 8
     end = int(w)
     w = ptr32(weights_at)
-    while int(w) < end:
+    while int(w) != end:
         total = sum((w[i] >> SUM_SHIFT) * x[i] for i in unroll(plan.fan_in)) + (w[BIAS] >> SUM_SHIFT << 8)
         if plan.sigmoid:
             activation = logistic(total, table)
-        elif total > 0:
-            activation = total >> 12
-            if activation > 1023:
-                activation = 1023
         else:
-            activation = total >> 15
-            if activation < -1023:
-                activation = -1023
+            activation = limited(total >> 15 if total >> 31 else total >> 12, 1023)
         h[0] = activation
         for k in unroll(plan.outputs):
             x[OUT + k] += (w[OUT + k] >> SUM_SHIFT) * activation
@@ -88,7 +84,7 @@ def output(total: int, table: ptr8) -> int:
 @inline
 def nudge(w: ptr32, v: ptr32, i: int, change: int) -> None:
     if plan.momentum:
-        velocity = v[i] + change - (v[i] * plan.friction >> 10)
+        velocity = change - (v[i] * plan.friction >> 10) + v[i]
         v[i] = velocity
         w[i] += velocity
     else:
@@ -102,7 +98,7 @@ def backward(x: ptr32) -> None:
     v = ptr32(at.velocity)
     h = ptr32(at.hidden)
     end = at.weights + 4 * ROW * plan.hidden
-    while int(w) < end:
+    while int(w) != end:
         activation = h[0]
         if plan.sigmoid:
             total = sum((w[OUT + k] >> 14) * x[OUT + k] for k in unroll(plan.outputs))
@@ -110,13 +106,12 @@ def backward(x: ptr32) -> None:
         else:
             total = sum((w[OUT + k] >> 8) * x[OUT + k] for k in unroll(plan.outputs))
             total = rounded(total, 12) if activation > 0 else rounded(total, 15)
-        step = clipped(total, 0 - plan.max_step, plan.max_step)
+        step = limited(total, plan.max_step)
         for k in unroll(plan.outputs):
             nudge(w, v, OUT + k, x[OUT + k] * activation)
-        if plan.momentum or step:
-            for i in unroll(plan.fan_in):
-                nudge(w, v, i, x[i] * step)
-            nudge(w, v, BIAS, step << 8)
+        for i in unroll(plan.fan_in):
+            nudge(w, v, i, x[i] * step)
+        nudge(w, v, BIAS, step << 8)
         w = after(w, ROW)
         h = after(h, 1)
         if plan.momentum:
@@ -131,10 +126,9 @@ def tidy() -> None:
     w = ptr32(at.weights)
     x = ptr32(at.driving)
     end = at.weights + 4 * (ROW * plan.hidden + plan.outputs)
-    limit = plan.max_weight
-    while int(w) < end:
+    while int(w) != end:
         weight = w[0] - (w[0] >> 11) if plan.decay else w[0]
-        weight = clipped(weight, 0 - limit, limit)
+        weight = limited(weight, plan.max_weight)
         w[0] = weight
         w = after(w, 1)
         if plan.average:
@@ -183,7 +177,7 @@ def train() -> None:
                 error = rounded(rounded(error * slope(value), 6) * plan.rate, 14)
             else:
                 error = rounded(error * plan.rate, 8)
-            step = clipped(error, 0 - plan.max_step, plan.max_step)
+            step = limited(error, plan.max_step)
             x[OUT + k] = step
         backward(x)
 

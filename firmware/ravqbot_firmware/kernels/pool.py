@@ -25,14 +25,12 @@ def load_probe() -> ptr8:
 @inline
 def distance(slot: ptr8, probe: ptr8, bound: int) -> int:
     """The L1 distance of a slot's inputs from the probe; or a part of it that has reached `bound`."""
-    total = slot[0] - probe[0]
-    if total < 0:
-        total = 0 - total
-    for start in unroll(1, plan.inputs, 4):
-        if total < bound:
-            for i in unroll(start, min(start + 4, plan.inputs)):
+    total = 0
+    for start in unroll(0, plan.inputs, 3):
+        if start == 0 or (total - bound) >> 31:  # total < bound, but quicker
+            for i in unroll(start, min(start + 3, plan.inputs)):
                 difference = slot[i] - probe[i]
-                total += (difference ^ difference >> 31) - (difference >> 31)
+                total = total - difference if difference >> 31 else difference + total
     return total
 
 
@@ -75,12 +73,15 @@ def duplicate() -> int:
     best = plan.duplicate + 1
     found = at.pool - plan.stride
     end = at.pool + plan.stride * status.filled
+    lowest = probe[0] - plan.duplicate
     slot = ptr8(at.pool)
-    while int(slot) < end:
-        total = distance(slot, probe, best)
-        if total < best:
-            best = total
-            found = int(slot)
+    while int(slot) != end:
+        # The first input alone rules out most slots.
+        if (slot[0] - lowest) >> int.bit_length(2 * plan.duplicate) == 0:
+            total = distance(slot, probe, best)
+            if total < best:
+                best = total
+                found = int(slot)
         slot = ptr8(int(slot) + plan.stride)
     return (found - at.pool) // plan.stride
 
@@ -93,7 +94,7 @@ def rival(mark: int) -> int:
     count = 0
     index = 0
     slot = ptr8(at.pool)
-    while index < plan.slots:
+    while index != plan.slots:
         if slot[plan.width] == mark:
             members[count] = index
             count += 1

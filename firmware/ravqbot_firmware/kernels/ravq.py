@@ -38,9 +38,9 @@ def search(a: ptr32, guess: int, unbounded: int) -> int:
     best += 1
     b = ptr32(at.models)
     model = 0
-    while model < status.count:
+    while model != status.count:
         square = squared_distance(a, b, best)
-        if square < best:
+        if (square - best) >> 31:  # square < best
             best = square
             status.winner = model
         b = after(b, plan.width)

@@ -103,6 +103,8 @@ class _Expander(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         owner, at = ast.unparse(node.value), self.section["at"]
+        if owner == "int":
+            return node
         if owner == "plan":
             return ast.Constant(self.constants[node.attr])
         if owner == "status":
@@ -114,10 +116,26 @@ class _Expander(ast.NodeTransformer):
             return self.generic_visit(node)
         return [statement for names in self.unrolled(node) for statement in self.block(node.body, **names)]
 
+    def visit_While(self, node: ast.While) -> ast.While:
+        test = self.visit(node.test)
+        match test:
+            case ast.Compare(left, [ast.NotEq()], [right]):
+                test = ast.BinOp(left, ast.Sub(), right)  # viper would first make a comparison into 0 or 1
+        return ast.While(test, self.block(node.body), [])
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.Assign:
+        """Viper spends 45 cycles on `w[3] += x[3] * step`, and 17 on `w[3] = x[3] * step + w[3]`."""
+        target, value = self.expand(node.target, {}), self.visit(node.value)
+        swap = isinstance(node.op, ast.Add) and not isinstance(value, ast.Constant)
+        return ast.Assign([target], ast.BinOp(value, node.op, target) if swap else ast.BinOp(target, node.op, value))
+
     def visit_If(self, node: ast.If) -> Any:
         test = self.visit(node.test)
         if isinstance(test, ast.Constant):
             return self.block(node.body if test.value else node.orelse)
+        match test:
+            case ast.Compare(value, [ast.Eq()], [ast.Constant(0)]):
+                return ast.If(value, self.block(node.orelse) or [ast.Pass()], self.block(node.body))  # as above
         return ast.If(test, self.block(node.body) or [ast.Pass()], self.block(node.orelse))
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
@@ -154,7 +172,7 @@ class _Expander(ast.NodeTransformer):
             parameters = [parameter.arg for parameter in self.inlines[name].args.args]
             return self.expand(only.value, dict(zip(parameters, map(self.visit, node.args), strict=True)))  # type: ignore[attr-defined]
         self.generic_visit(node)
-        return self.fold(node, node.args) if name in ("min", "max") else node
+        return self.fold(node, node.args) if name in ("min", "max", "int.bit_length") else node
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         left, right = self.visit(node.left), self.visit(node.right)
