@@ -10,7 +10,7 @@ import numpy as np
 from ravqbot import reference
 from ravqbot.plan import ONE, Layout, Shape, plan_core, plan_quantiser
 from ravqbot.progress import Advance, no_progress
-from ravqbot.settings import Observer
+from ravqbot.settings import GAS_KINDS, Observer
 from ravqbot_shared.memory import Memory
 
 HISTORY_ROWS = 5
@@ -27,6 +27,8 @@ class Categories:
     incompatibility: list[float]  # the summed distance of each model from its history
     distances: np.ndarray  # between models
     refused_steps: int  # on which a new model was turned down because of the cap
+    edges: list[tuple[int, int]]  # a neural gas's
+    removed: int  # units that a neural gas made and then lost
 
     @property
     def counts(self) -> np.ndarray:
@@ -43,6 +45,63 @@ class Categories:
         return [tally.most_common(1)[0][0] if tally else None for tally in tallies]
 
 
+class Segmenter:
+    """A quantiser that is fed a batch at a time, and remembers what happened at each step."""
+
+    def __init__(self, settings: Observer, width: int) -> None:
+        layout = Layout()
+        core = plan_core(layout, Shape(width, 0), 0, width)
+        quantiser = plan_quantiser(layout, "quantiser", settings, core["at"]["row"][0], [1] * width)
+        self.memory = Memory(layout.finish("", core=core, quantiser=quantiser), reference.load_kernels)
+        self.winners, self.owners = array("i"), array("i")
+        self.births: list[tuple[int, int]] = []  # the step and the index; a neural gas uses an index again
+        self.refused_steps = 0
+        self._gas, self._width = settings.kind in GAS_KINDS, width
+        self._step = self.memory.kernels("quantiser").step
+
+    def region(self, name: str) -> np.ndarray:
+        return np.asarray(self.memory.view("quantiser", name))
+
+    def preset(self, models: np.ndarray) -> None:
+        """Begin with these models. Only for settings that neither add nor move any."""
+        self.region("models")[: models.size] = _q15(models).ravel()
+        self.region("count")[0], self.region("winner")[0] = len(models), 0
+        if self._gas:
+            self.region("degrees")[: len(models)] = 1
+
+    def feed(self, rows: np.ndarray) -> None:
+        """`rows` are from 0 to 1."""
+        row, count, owner, refused = (self.memory.view("quantiser", n) for n in ("row", "count", "owner", "refused"))
+        born = self.memory.view("quantiser", "born") if self._gas else None
+        for values in _q15(rows):
+            row[:], before = values.data, count[0]
+            winner = self._step()
+            new = born[0] if born else before if count[0] > before else -1
+            if new >= 0:
+                self.births.append((len(self.winners), new))
+            self.winners.append(winner)
+            self.owners.append(owner[0] if winner >= 0 else -1)
+            self.refused_steps += refused[0]
+
+    def indexes(self) -> list[int]:
+        """Of the models that exist now, oldest first."""
+        count, born_at = self.region("count")[0], {index: step for step, index in self.births}
+        live = np.flatnonzero(self.region("degrees")).tolist() if self._gas and count > 1 else range(count)
+        return sorted(live, key=lambda index: born_at.get(index, -1))
+
+    def models(self) -> np.ndarray:
+        """In the order of `indexes`."""
+        return self.region("models").reshape(-1, self._width)[self.indexes()] / ONE
+
+    def edges(self) -> list[tuple[int, int]]:
+        """Pairs of rows of `models`."""
+        if not self._gas:
+            return []
+        cap, indexes = len(self.region("degrees")), self.indexes()
+        ages = self.region("edges").view(np.uint8)[: cap * cap].reshape(cap, cap)[np.ix_(indexes, indexes)]
+        return [(one, other) for one, other in np.argwhere(np.triu(ages)).tolist()]
+
+
 def categorize(
     rows: np.ndarray,
     settings: Observer,
@@ -50,46 +109,43 @@ def categorize(
     history_rows: int = HISTORY_ROWS,
     advance: Advance = no_progress,
 ) -> Categories:
-    """`rows` are from 0 to 1. Given `frozen` models, it uses those, and neither adds nor moves any."""
+    """`rows` are from 0 to 1. Given `frozen` models, it uses those, and neither adds nor moves any.
+
+    Of a neural gas, only the surviving units are reported. Rows that a lost one won go to the nearest of them.
+    """
     width = rows.shape[1]
     if frozen is not None:
-        settings = settings.model_copy(update={"adding": False, "learning": False, "max_models": len(frozen)})
-    layout = Layout()
-    core = plan_core(layout, Shape(width, 0), 0, width)
-    quantiser = plan_quantiser(layout, "quantiser", settings, core["at"]["row"][0], [1] * width)
-    memory = Memory(layout.finish("", core=core, quantiser=quantiser), reference.load_kernels)
-    row, models, count, owner, refused = (
-        memory.view("quantiser", n) for n in ("row", "models", "count", "owner", "refused")
-    )
+        settings = settings.model_copy(update={"adding": False, "learning": False, "max_models": max(2, len(frozen))})
+    segmenter = Segmenter(settings, width)
     if frozen is not None:
-        models[:] = array("i", _q15(frozen).ravel().tolist())
-        count[0] = len(frozen)
-        memory.view("quantiser", "winner")[0] = 0
-
-    step = memory.kernels("quantiser").step
-    winners, owners, births, refused_steps = array("i"), array("i"), list[int](), 0
+        segmenter.preset(frozen)
     for first in range(0, len(rows), 4096):
-        batch = _q15(rows[first : first + 4096])
-        for values in batch:
-            row[:], before = values.data, count[0]
-            winners.append(step())
-            owners.append(owner[0] if winners[-1] >= 0 else -1)
-            refused_steps += refused[0]
-            if count[0] > before:
-                births.append(len(winners) - 1)
-        advance(len(batch))
+        segmenter.feed(rows[first : first + 4096])
+        advance(min(4096, len(rows) - first))
 
-    vectors = np.asarray(models).reshape(-1, width)[: count[0]] / ONE
+    vectors, born_at = segmenter.models(), {index: step for step, index in segmenter.births}
+    births = [born_at[index] for index in segmenter.indexes() if index in born_at]
+    winners, owners = np.asarray(segmenter.winners), np.asarray(segmenter.owners)
+    removed = len(segmenter.births) - len(births)
+    if removed:
+        numbers = np.full(settings.max_models, -1)
+        numbers[segmenter.indexes()] = range(len(vectors))
+        winners = owners = numbers[winners]
+        orphans = (winners < 0) | (np.arange(len(rows)) < np.take(births, winners))
+        if orphans.any():
+            winners[orphans] = categorize(rows[orphans], settings, vectors).winners
     scale = np.sqrt(settings.mask or np.ones(width))
-    histories = [np.flatnonzero(np.asarray(owners) == model)[-history_rows:] for model in range(len(vectors))]
+    histories = [np.flatnonzero(owners == model)[-history_rows:] for model in range(len(vectors))]
     return Categories(
-        np.asarray(winners),
+        winners,
         births,
         vectors,
         histories,
         [float(np.linalg.norm((rows[h] - v) * scale, axis=1).sum()) for h, v in zip(histories, vectors, strict=True)],
         np.array([np.linalg.norm((vectors - vector) * scale, axis=1) for vector in vectors]),
-        refused_steps,
+        segmenter.refused_steps,
+        segmenter.edges(),
+        removed,
     )
 
 

@@ -11,18 +11,16 @@ do not depend on later defaults. Each part has a section with:
 
 import json
 import math
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, field
 from typing import Any
 
 from ravqbot.errors import UsageError
-from ravqbot.settings import Observer, Settings
+from ravqbot.layout import ONE, Layout, Plan
+from ravqbot.plan_ico import plan_avoidance
+from ravqbot.plan_quantiser import plan_quantiser
+from ravqbot.settings import Settings
 
-Plan = dict[str, Any]
-
-ONE = 32768  # 1.0 in a row
 MAX_OUTPUTS = 16
-MAX_MASK_SUM = 127
 SIGMOID_TABLE = bytes(min(255, round(256 / (1 + math.exp(-(index - 511.5) / 64)))) for index in range(1024))
 
 
@@ -34,42 +32,7 @@ class Shape:
     outputs: int
     range: int = ONE  # the reading that means "nothing seen"
     headings_deg: tuple[int, ...] = ()  # in the plan, so that a model cannot drive another robot
-
-
-class Layout:
-    """Hands out memory. Scratch regions go after the state, so that no model or digest includes them."""
-
-    def __init__(self) -> None:
-        self.state = [0, 0]
-        self._scratch: list[list[int]] = []
-        self._start: list[list[int]] = []
-
-    def keep(self, words: int, start: int = 0) -> list[int]:
-        region = [self.state[1], words]
-        self.state[1] += words
-        if start and words:
-            self._start.append([*region, start])
-        return region
-
-    def scratch(self, words: int) -> list[int]:
-        self._scratch.append([0, words])
-        return self._scratch[-1]
-
-    def part(self, kernel: str, status: dict[str, int], at: dict[str, list[int]], **numbers: Any) -> Plan:
-        """A part's section. `status` gives the starting value of each status word."""
-        first = self.state[1]
-        for value in status.values():
-            self.keep(1, value)
-        at = at | {"status": [first, len(status)]}
-        return {"kernel": kernel, "status": list(status), "at": at} | numbers
-
-    def finish(self, learner: str, **parts: Plan) -> Plan:
-        self.keep(-self.state[1] % 32)  # the digest takes 32 words at a time
-        words = self.state[1]
-        for region in self._scratch:
-            region[0], words = words, words + region[1]
-        plan = {"learner": learner, "words": words, "state_words": self.state[1], "start": self._start} | parts
-        return json.loads(encode(plan))
+    bumpers: bool = field(default=True, compare=False)
 
 
 def encode(plan: Plan) -> bytes:
@@ -91,6 +54,24 @@ def constants(plan: Plan, part: str) -> dict[str, Any]:
 
 
 def make_plan(settings: Settings, shape: Shape) -> Plan:
+    return _plan_ico(settings, shape) if settings.behaviour.kind == "ico" else _plan_imitation(settings, shape)
+
+
+def _plan_ico(settings: Settings, shape: Shape) -> Plan:
+    if not (shape.bumpers and shape.headings_deg):
+        raise UsageError(
+            "ICO learns from a robot's bumpers, and there are none here. Use a profile with a [bumpers] section, "
+            "such as pico-5, or another preset."
+        )
+    layout = Layout()
+    core = plan_core(layout, shape, settings.inputs.knee, shape.sonars)
+    observer = plan_quantiser(layout, "observer", settings.observer, core["at"]["row"][0], [1] * shape.sonars)
+    return layout.finish(
+        "ico", core=core, observer=observer, ico=plan_avoidance(layout, settings.ico, shape.headings_deg)
+    )
+
+
+def _plan_imitation(settings: Settings, shape: Shape) -> Plan:
     previous = settings.inputs.previous_command
     if previous != "none" and shape.outputs != 2:
         raise UsageError(
@@ -134,61 +115,6 @@ def plan_core(layout: Layout, shape: Shape, knee: float, row_words: int) -> Plan
         knee=math.ceil(knee * shape.range),
         headings_deg=shape.headings_deg,
     )
-
-
-def plan_quantiser(layout: Layout, name: str, settings: Observer, first_word: int, weights: list[float]) -> Plan:
-    """A quantiser of the `len(weights)` words from `first_word`. A mask in the settings replaces `weights`."""
-    width = len(weights)
-    if settings.mask is not None and len(settings.mask) != width:
-        raise UsageError(
-            f"The {name}'s mask has {len(settings.mask)} weights, but it sees {width} values. Give one for each."
-        )
-    mask, stretch = _whole_mask(name, settings.mask or weights)
-    epsilon, delta = settings.epsilon * stretch, settings.delta * stretch
-    if max(epsilon, delta) > 7.5:
-        raise UsageError(f"The {name}'s mask has fractions too fine for its epsilon and delta. Use whole numbers.")
-    # Rounding makes each of the two distances in the viper kernel's shortcut short by at most this.
-    slack = 8 * math.ceil(math.sqrt(sum(mask))) + 1
-    regions = {
-        "row": [first_word, width],
-        "window": layout.keep(settings.window * width),
-        "sums": layout.keep(width),
-        "models": layout.keep(settings.max_models * width),
-        "fine": layout.keep(settings.max_models * width),
-        "wins": layout.keep(settings.max_models),
-        "mean": layout.scratch(width),
-    }
-    status = {"count": 0, "winner": -1, "owner": -1, "refused": 0, "seen": 0, "head": 0}
-    return layout.part(
-        "ravq",
-        status | {"adding": int(settings.adding), "learning": int(settings.learning)},
-        regions,
-        width=width,
-        mask=mask,
-        window=settings.window,
-        max_models=settings.max_models,
-        epsilon=round(epsilon * ONE),
-        delta=max(1, round(delta * ONE)),
-        alpha=0 if settings.kind == "plain" else round(settings.alpha * ONE),
-        latest_wins=int(settings.kind == "experimental"),
-        adapt_square=round((epsilon / 2) ** 2 * 2**24),
-        familiar_square=max(0, round(delta * ONE) - 2 * slack) ** 2 // 64,
-    )
-
-
-def _whole_mask(name: str, weights: list[float]) -> tuple[list[int], float]:
-    """The mask in the smallest whole numbers, and the factor by which that stretches every distance."""
-    fractions = [Fraction(weight).limit_denominator(1000) for weight in weights]
-    if not any(fractions):
-        raise UsageError(f"The {name}'s mask is all zeros, so every row looks the same. Give some value a weight.")
-    factor = Fraction(math.lcm(*(f.denominator for f in fractions)), math.gcd(*(f.numerator for f in fractions)))
-    mask = [int(fraction * factor) for fraction in fractions]
-    if sum(mask) > MAX_MASK_SUM:
-        raise UsageError(
-            f"In whole numbers the {name}'s mask adds up to {sum(mask)}, and above {MAX_MASK_SUM} a distance "
-            "could overflow 32 bits. Use smaller or rounder weights."
-        )
-    return mask, math.sqrt(factor)
 
 
 def _plan_governor(layout: Layout, settings: Settings, core: Plan, inputs: int, outputs: int) -> Plan:

@@ -14,7 +14,8 @@ from ravqbot.tomlfile import Section
 PRESETS = Path(__file__).with_name("presets")
 
 GovernorKind = Literal["balanced", "changes", "histories", "models", "episodes", "none", "fifo", "reservoir"]
-QuantiserKind = Literal["plain", "adaptive", "experimental"]
+QuantiserKind = Literal["plain", "adaptive", "experimental", "gng", "equilibrium-gng"]
+GAS_KINDS = ("gng", "equilibrium-gng")
 
 
 def _as_list(value: Any) -> Any:
@@ -23,6 +24,10 @@ def _as_list(value: Any) -> Any:
 
 
 Mask = Annotated[list[Annotated[float, Field(ge=0, le=127)]], BeforeValidator(_as_list)]
+
+
+class Behaviour(Section):
+    kind: Literal["imitation", "ico"] = "imitation"
 
 
 class Inputs(Section):
@@ -40,6 +45,13 @@ class Observer(Section):
     mask: Mask | None = None
     adding: bool = True
     learning: bool = True
+    # A neural gas uses these in place of window, epsilon, delta and alpha.
+    winner_rate: float = Field(0.2, ge=0, le=1)
+    neighbour_rate: float = Field(0.006, ge=0, le=1)
+    insert_every: int = Field(100, ge=1, le=1_000_000)
+    max_age: int = Field(50, ge=1, le=253)
+    error_decay: float = Field(0.995, ge=0.5, le=0.9995)
+    threshold: float = Field(0.05, ge=0, le=1000)
 
 
 class Quantiser(Observer):
@@ -71,6 +83,20 @@ class Network(Section):
     average: bool = True
 
 
+class Ico(Section):
+    rate: float = Field(1, ge=0, le=16)
+    bank: Literal["resonator", "boxcar"] = "resonator"
+    filters: int = Field(5, ge=1, le=10)
+    frequency: float = Field(0.2, ge=0.01, le=0.2)  # in cycles per step; resonator k has 1/k of it
+    reflex_frequency: float = Field(0.1, ge=0.01, le=0.2)
+    quality: float = Field(0.6, ge=0.51, le=1)
+    taps: int = Field(10, ge=1, le=100)  # boxcar k has 1/k of them
+    reach_m: float = Field(0.45, ge=0.1, le=4)
+    speed: float = Field(0.6, ge=0.1, le=1)
+    back_steps: int = Field(4, ge=1, le=25)
+    turn_steps: int = Field(15, ge=1, le=100)
+
+
 class Teacher(Section):
     clear_m: float = Field(0.525, ge=0.05, le=5)
     near_m: float = Field(0.375, ge=0.05, le=5)
@@ -95,11 +121,13 @@ class Loop(Section):
 
 
 class Settings(Section):
+    behaviour: Behaviour = Behaviour()
     inputs: Inputs = Inputs()
     observer: Observer = Observer()
     quantiser: Quantiser = Quantiser()
     governor: Governor = Governor()
     network: Network = Network()
+    ico: Ico = Ico()
     teacher: Teacher = Teacher()
     guard: Guard = Guard()
     loop: Loop = Loop()

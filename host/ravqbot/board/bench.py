@@ -143,5 +143,7 @@ CASES = [
     _network(16, 8, 2, momentum=0.9),
     _ravq,
     step_case("step"),
+    step_case("gng_step", "quantiser.kind=gng"),
+    step_case("ico_step", "behaviour.kind=ico", "guard.enabled=false"),
     _floats,
 ]

@@ -15,20 +15,29 @@ if TYPE_CHECKING:
     from ravqbot.settings import Observer
 
 DEFAULTS = {"kind": "adaptive", "window": 10, "epsilon": 0.2, "delta": 0.3, "alpha": 0.03}
+RAVQ_OPTIONS = ("window", "epsilon", "delta", "alpha")
+GAS_OPTIONS = {"gng": ("insert_every",), "equilibrium-gng": ("insert_every", "threshold")}
 MAX_MODELS = 1024
+GAS_MODELS = 32  # a standard gas grows until it is stopped
 CHANGES_SHOWN = 20
 
 
 @click.command()
 @click.argument("source", type=options.EXISTING)
 @options.table
-@click.option("--kind", help="plain, adaptive (default) or experimental.")
+@click.option("--kind", help="A RAVQ: plain, adaptive (default) or experimental. A neural gas: gng or equilibrium-gng.")
 @click.option("--window", type=int, help="Rows in the moving average (10).")
 @click.option("--epsilon", type=float, help="How steady the window must be to make a model (0.2).")
 @click.option("--delta", type=float, help="How far it must be from every model (0.3).")
 @click.option("--alpha", type=float, help="How fast a model adapts (0.03).")
+@click.option("--insert-every", type=int, help="Rows between a neural gas's new units (100).")
+@click.option("--threshold", type=float, help="The mean error above which an equilibrium gas grows (0.05).")
 @click.option("--mask", help="A weight for each column, such as 1,1,8.")
-@click.option("--max-models", type=click.IntRange(1, MAX_MODELS), help=f"Make no more models than this ({MAX_MODELS}).")
+@click.option(
+    "--max-models",
+    type=click.IntRange(1, MAX_MODELS),
+    help=f"Make no more models than this ({MAX_MODELS}; for a neural gas, {GAS_MODELS}).",
+)
 @click.option(
     "--history", type=click.IntRange(1, 1000), default=5, help="Rows over which incompatibility is summed (5)."
 )
@@ -66,6 +75,8 @@ def categorize(
     if saved and given:
         raise UsageError("--frozen brings its own settings. Leave out the quantiser's options.")
     settings = _settings(saved.get("settings") or DEFAULTS | given)
+    if unused := sorted(given.keys() - {"kind", "mask", "max_models", *GAS_OPTIONS.get(settings.kind, RAVQ_OPTIONS)}):
+        raise UsageError(f"--{unused[0].replace('_', '-')} does not apply to --kind {settings.kind}. Leave it out.")
     max_range = saved.get("max_range") if max_range is None else max_range
     names, rows, max_range, labels = _read_rows(source, max_range, columns, label, saved.get("columns"))
     if saved and len(names) != saved["models"].shape[1]:
@@ -110,7 +121,8 @@ def _settings(values: dict[str, Any]) -> "Observer":
 
     # With no log record to fit a winner into, the host allows more models than a board.
     settings = tomlfile.check(Observer, values | {"max_models": 2}, "Bad option")
-    return settings.model_copy(update={"max_models": values.get("max_models", MAX_MODELS)})
+    default_cap = GAS_MODELS if settings.kind in GAS_OPTIONS else MAX_MODELS
+    return settings.model_copy(update={"max_models": values.get("max_models", default_cap)})
 
 
 def _read_saved(path: Path) -> dict[str, Any]:
