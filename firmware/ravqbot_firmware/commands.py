@@ -8,37 +8,33 @@ if TYPE_CHECKING:
     from .console import Channel
     from .session import Session
 
-_MAX_REQUESTS_PER_STEP = 16
-
 
 class Commands:
     def __init__(self, session: "Session", channels: "list[Channel]") -> None:
         self._session = session
         self._channels = channels
         self._last_sequence = 0
+        self._asker: Channel | None = None
 
     def serve(self) -> None:
+        """Carry out the requests that have arrived."""
         for channel in self._channels:
-            for _ in range(_MAX_REQUESTS_PER_STEP):
-                request = channel.receive()
-                if not request:
-                    break
-                self._answer(channel, request.split())
+            while channel.requests:
+                words = channel.requests.pop(0).split()
+                try:
+                    sequence, verb, numbers = int(words[0]), words[1], [int(word) for word in words[2:]]
+                except (ValueError, IndexError):
+                    continue
+                if not sequence or sequence != self._last_sequence:
+                    self._carry_out(verb, numbers)
+                if sequence:
+                    self._last_sequence, self._asker = sequence, channel
 
-    def send_replies(self) -> None:
-        for channel in self._channels:
-            channel.send()
-
-    def _answer(self, channel: "Channel", words: "list[str]") -> None:
-        try:
-            sequence, verb, numbers = int(words[0]), words[1], [int(word) for word in words[2:]]
-        except (ValueError, IndexError):
-            return
-        if not sequence or sequence != self._last_sequence:
-            self._carry_out(verb, numbers)
-        if sequence:
-            self._last_sequence = sequence
-            channel.reply(f"{sequence} {self._status()}")
+    def answer(self) -> None:
+        """Reply to the last request. This comes after the step, so that it cannot delay the motors."""
+        if self._asker:
+            self._asker.reply(f"{self._last_sequence} {self._status()}")
+            self._asker = None
 
     def _carry_out(self, verb: str, numbers: "list[int]") -> None:
         session = self._session
@@ -74,5 +70,6 @@ class Commands:
             session.store.free_bytes >> 10,
             int(session.store.full),
             session.twitch_steps,
+            session.interval_ms,
         ]
         return " ".join([str(number) for number in fields + list(learner.readings)]) + " ;" + session.message

@@ -2,6 +2,7 @@
 
 import select
 import sys
+from time import ticks_diff, ticks_ms
 
 from machine import UART, Pin
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 _CTRL_C = 3
 _NEWLINE = 10
-_MAX_BYTES_PER_POLL = 256
+_MAX_WAITING = 8
 
 
 class Channel:
@@ -28,37 +29,37 @@ class Channel:
         self._line = bytearray(protocol.MAX_REQUEST_BYTES)
         self._length = 0
         self._reply = b""
-        self._sent = 0
-
-    def receive(self) -> "str | None":
-        """The next intact request, if one has arrived."""
-        for _ in range(_MAX_BYTES_PER_POLL):
-            if not _ready(self._readable):
-                break
-            self._source.readinto(self._byte)
-            byte = self._byte[0]
-            if byte == _CTRL_C and self._is_repl:
-                raise KeyboardInterrupt
-            if byte == _NEWLINE:
-                length, self._length = self._length, 0
-                request = protocol.unseal(bytes(self._line[:length])) if length else None
-                if request:
-                    return request
-            elif self._length < len(self._line):
-                self._line[self._length] = byte
-                self._length += 1
-        return None
+        self._unsent = 0
+        self.requests: list[str] = []
 
     def reply(self, text: str) -> None:
         """Queue a reply, in place of any that the host has left unread."""
         self._reply = protocol.seal(text)
-        self._sent = 0
+        self._unsent = len(self._reply)
 
-    def send(self) -> None:
+    def pump(self, until_ms: int) -> None:
+        """Move what bytes can be moved before a deadline. Intact requests collect in `requests`."""
+        while _ready(self._readable) and ticks_diff(until_ms, ticks_ms()) > 0:
+            self._source.readinto(self._byte)
+            self._take(self._byte[0])
         # A poll promises room for only one byte, and a write that does not fit blocks for half a second.
-        while self._sent < len(self._reply) and _ready(self._writable):
-            self._sink.write(self._reply, self._sent, 1)
-            self._sent += 1
+        while self._unsent and _ready(self._writable) and ticks_diff(until_ms, ticks_ms()) > 0:
+            self._sink.write(self._reply, len(self._reply) - self._unsent, 1)
+            self._unsent -= 1
+
+    def _take(self, byte: int) -> None:
+        if byte == _CTRL_C and self._is_repl:
+            raise KeyboardInterrupt
+        if byte == _NEWLINE and self._length:
+            request = protocol.unseal(bytes(self._line[: self._length]))
+            self._length = 0
+            if request:
+                self.requests.append(request)
+                if len(self.requests) > _MAX_WAITING:
+                    self.requests.pop(0)
+        elif byte != _NEWLINE and self._length < protocol.MAX_REQUEST_BYTES:
+            self._line[self._length] = byte
+            self._length += 1
 
 
 def open_channels(uart: "dict[str, int] | None") -> "list[Channel]":

@@ -12,7 +12,6 @@ from ravqbot_shared import TYPE_CHECKING
 from ravqbot_shared.pilot import make_learner
 from ravqbot_shared.selftest import known_answer
 
-from . import store
 from .commands import Commands
 from .console import open_channels
 from .loader import load_kernels
@@ -20,9 +19,13 @@ from .motors import Motors
 from .panel import LONG_PRESS, SHORT_PRESS, Panel
 from .session import Session
 from .sonars import Sonars
+from .store import read_file
 
 if TYPE_CHECKING:
     from typing import Any
+
+
+_BACKLOG_MS = 100  # enough to read all that a console can have sent during a write
 
 
 class Loop:
@@ -32,12 +35,14 @@ class Loop:
         self._ping_ms = hardware["ping_ms"]
         self._compute_ms = hardware["period_ms"] - self._pings * self._ping_ms
 
-        learner = make_learner(json.loads(store.read("plan.json")), load_kernels)
+        learner = make_learner(json.loads(read_file("plan.json")), load_kernels)
+        learner.memory.plan.clear()  # it takes as much RAM as the learner itself
         passed = known_answer(learner) == config["known_answer"]
         self._sonars = Sonars(hardware, learner.readings)
         self._panel = Panel(hardware)
         self._session = session = Session(config, learner, motors, self._sonars)
-        self._commands = Commands(session, open_channels(hardware["uart"]))
+        self._channels = open_channels(hardware["uart"])
+        self._commands = Commands(session, self._channels)
         session.store.load_model()
         self._sonars.forget()
         if not passed:
@@ -67,11 +72,16 @@ class Loop:
         """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
         due_ms = ticks_add(since_ms, duration_ms)
         self._panel.poll()
+        self._pump(ticks_add(due_ms, -2))
         left_ms = ticks_diff(due_ms, ticks_ms())
         if left_ms < 0:
             return ticks_ms()
         sleep_ms(left_ms)
         return due_ms
+
+    def _pump(self, until_ms: int) -> None:
+        for channel in self._channels:
+            channel.pump(until_ms)
 
     def _step(self) -> None:
         session, panel = self._session, self._panel
@@ -87,10 +97,11 @@ class Loop:
             session.stop(_describe(error))
         if session.wrote:
             session.wrote = False
+            self._pump(ticks_add(ticks_ms(), _BACKLOG_MS))
             self._commands.serve()
             session.await_fresh_word()
         panel.show(session.mode, bool(session.message), session.store.full)
-        self._commands.send_replies()
+        self._commands.answer()
 
 
 def _describe(error: Exception) -> str:
@@ -101,11 +112,12 @@ def _describe(error: Exception) -> str:
 
 
 def main() -> None:
-    config = json.loads(store.read("robot.json"))
+    config = json.loads(read_file("robot.json"))
     motors = Motors(config["hardware"]["motors"])
     loop = None
     try:
         loop = Loop(config, motors)
+        del config
         gc.collect()
         loop.run()
     except KeyboardInterrupt:

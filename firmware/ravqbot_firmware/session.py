@@ -32,7 +32,6 @@ class Session:
 
     def __init__(self, config: "dict[str, Any]", learner: "Learner", motors: "Motors", sonars: "Sonars") -> None:
         hardware = config["hardware"]
-        self._config = config["pilot"]
         self._motors = motors
         self._sonars = sonars
         self._period_ms = hardware["period_ms"]
@@ -40,21 +39,21 @@ class Session:
         self._block = Block(len(learner.readings), self._period_ms)
         self.senses = Senses(hardware)
         self.store = Store(learner, config["seed"])
-        self.pilot = Pilot(self._config, learner)
+        self.pilot = Pilot(config["pilot"], learner)
 
         self.mode = IDLE
         self.flags = 0
         self.message = ""  # why the robot last stopped, or refused to start
         self.fatal = False  # the message stays, and the motors never turn
         self.steps = 0
-        self.busy_us = 0
+        self.busy_us = self.interval_ms = 0
         self._person: tuple[int, int] | None = None  # the command of someone teaching through the console
         self._silent_steps = 0  # since that console was last heard
         self.twitch_steps = 0
         self.wrote = False  # the loop clears it
         self._tethered = False
         self._steps_left = self._drive_steps = 0
-        self._stepped_ms = self._saved_ms = 0
+        self._now_ms = self._stepped_ms = self._saved_ms = ticks_ms()
 
     def start(self, teach_steps: int, drive_steps: int, tethered: bool = False) -> None:
         """Teach, then drive. While `tethered`, the teacher is a person, and the console must stay in touch."""
@@ -128,6 +127,8 @@ class Session:
 
     def step(self, held: bool) -> None:
         """While the button is `held`, the robot stands still."""
+        now_ms = ticks_ms()
+        self.interval_ms, self._now_ms = ticks_diff(now_ms, self._now_ms), now_ms
         guard = self.pilot.guard
         self.flags = self.senses.flags(guard.forward, guard.turn)
         if self.mode != IDLE:
@@ -145,7 +146,7 @@ class Session:
 
     def _pilot_step(self) -> None:
         pilot = self.pilot
-        now_ms, began_us = ticks_ms(), ticks_us()
+        now_ms, began_us = self._now_ms, ticks_us()
         pilot.step(self.mode | self.flags, self._person)
         self._motors.drive(pilot.guard.forward, pilot.guard.turn)
         self.flags = pilot.flags

@@ -16,7 +16,7 @@ _COUNTER_FILE = FOLDER + "/counter"
 _SECTOR_BYTES = 4096
 
 
-def read(name: str) -> bytes:
+def read_file(name: str) -> bytes:
     with open(FOLDER + "/" + name, "rb") as stream:
         return stream.read()
 
@@ -31,7 +31,7 @@ class Store:
         self.saved_taught_steps = 0
         self.full = False  # a log or the model did not fit
         self.free_bytes = 0
-        description_bytes = len(read("plan.json")) + len(read("info.json"))
+        description_bytes = len(read_file("plan.json")) + len(read_file("info.json"))
         self._model_bytes = 4 * len(learner.memory.state) + description_bytes + 2 * _SECTOR_BYTES
         self._measure()
 
@@ -41,7 +41,7 @@ class Store:
         for path in (MODEL_FILE, _NEW_MODEL_FILE):
             try:
                 with open(path, "rb") as stream:
-                    reason = formats.read_state(stream, read("plan.json"), self._learner.memory.state)
+                    reason = formats.read_state(stream, read_file("plan.json"), self._learner.memory.state)
             except OSError:
                 continue
             if not reason:
@@ -111,7 +111,7 @@ class Store:
         self.close_log()
 
     def _write_learner(self, stream: "Any", kind: bytes) -> None:
-        formats.write_learner(stream, kind, read("plan.json"), self._learner.memory.state, read("info.json"))
+        formats.write_learner(stream, kind, read_file("plan.json"), self._learner.memory.state, read_file("info.json"))
 
     def _set_model_aside(self) -> None:
         os.rename(MODEL_FILE, f"{FOLDER}/model-{self._next_number():04d}.rvq")
@@ -122,7 +122,7 @@ class Store:
         """Above every file's here, and every deleted one's, so that names stay in order on the host too."""
         last = 0
         for name in os.listdir(FOLDER):
-            digits = (read(name).decode() if name == "counter" else name).split(".")[0].split("-")[-1]
+            digits = (read_file(name).decode() if name == "counter" else name).split(".")[0].split("-")[-1]
             if digits.isdigit():
                 last = max(last, int(digits))
         with open(_COUNTER_FILE, "w") as stream:

@@ -88,11 +88,9 @@ def result_checksum(start: int, end: int) -> int:
 
 
 def make_learner() -> "Any":
-    from ravqbot_firmware.loader import load_kernels
-    from ravqbot_shared import load_class
+    from ravqbot_code import Learner, load_kernels
 
-    plan = json.loads(files.pop("/plan"))
-    learner = load_class("ravqbot_shared", plan["learner"], "Learner")(plan, load_kernels)
+    learner = Learner(json.loads(files.pop("/plan")), load_kernels)
     learner.memory.state[:] = words_of("state")
     files["/result"] = learner.memory.state
     return learner
@@ -100,8 +98,7 @@ def make_learner() -> "Any":
 
 def time_steps(mode: int) -> "tuple[list[int], int]":
     """Each step's time, from readings to log record, and the bytes that all of them allocated."""
-    from ravqbot_shared.pilot import Pilot
-    from ravqbot_shared.records import Block
+    from ravqbot_code import Block, Pilot
 
     learner, feed = make_learner(), words_of("feed")
     readings = learner.readings

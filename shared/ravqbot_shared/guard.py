@@ -32,10 +32,13 @@ class Guard:
             elif forward < 0 and self._blocked_behind(readings):
                 forward, flags = 0, BLOCKED
             # Braking is immediate; a change of direction starts from rest.
-            speed = abs(self.forward) if self.forward * forward > 0 else 0
-            allowed = min(self._max_forward, speed + self._max_gain)
-            if abs(forward) > allowed:
-                forward = allowed if forward > 0 else -allowed
+            sign = 1 if forward > 0 else -1
+            speed = self.forward * sign
+            allowed = self._max_gain + (speed if speed > 0 else 0)
+            if allowed > self._max_forward:
+                allowed = self._max_forward
+            if forward * sign > allowed:
+                forward = allowed * sign
                 flags |= LIMITED
         self.forward = forward
         self.turn = turn

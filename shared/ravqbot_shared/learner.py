@@ -34,6 +34,10 @@ class Learner:
         self._previous = row[len(self.readings) : inputs]
         self._targets = row[inputs:]
         self._coarse_previous = plan["core"]["coarse_previous"]
+        self._weights = memory.view("network", "weights")
+        self._driving = memory.view("network", "driving")
+        self._incoming = plan["network"]["fan_in"] + 1
+        self._start_steps = plan["network"]["start_steps"]
         self._observer_full = memory.view("observer", "refused")
         self._quantiser_full = memory.view("quantiser", "refused")
 
@@ -50,20 +54,16 @@ class Learner:
 
     def reset(self, seed: int) -> None:
         """Forget everything, and draw new weights."""
-        memory = self.memory
-        memory.clear(seed)
-        network = memory.plan["network"]
-        weights = memory.view("network", "weights")
-        driving = memory.view("network", "driving")
+        self.memory.clear(seed)
+        weights, driving, draw = self._weights, self._driving, self.memory.core.draw
         # A unit's row holds its incoming weights and bias, then its outgoing weights. Output biases are last.
-        incoming = network["fan_in"] + 1
-        row_words = incoming + network["outputs"]
+        outputs = len(self.outputs)
         for index in range(len(weights)):
-            if index >= network["hidden"] * row_words:
+            if index >= len(weights) - outputs:
                 layer = 2
             else:
-                layer = 0 if index % row_words < incoming else 1
-            weights[index] = driving[index] = (memory.core.draw(2048) - 1024) * network["start_steps"][layer]
+                layer = 0 if index % (self._incoming + outputs) < self._incoming else 1
+            weights[index] = driving[index] = (draw(2048) - 1024) * self._start_steps[layer]
 
     @property
     def trained(self) -> bool:
@@ -110,10 +110,10 @@ class Learner:
             full |= self._quantiser_full[0]
         else:
             self.category = -1
-        if flags & TAUGHT:
+        if self._previous:
+            if not flags & TAUGHT:
+                forward, turn = self.forward, self.turn
             self.remember(forward, turn)
-        else:
-            self.remember(self.forward, self.turn)
         return MODELS_FULL if full else 0
 
     def _rehearse(self) -> None:

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 class Memory:
-    """The words, and the kernels that work on them. `state` is the part that a model file keeps."""
+    """The words, and the kernels that work on them. `state` is the part that a model file keeps.
+
+    `plan`, `kernels` and `view` are for setting up. A board empties the plan once its learner is built.
+    """
 
     def __init__(self, plan: "Plan", load_kernels: "KernelLoader") -> None:
         self.plan = plan
@@ -22,6 +25,7 @@ class Memory:
         self.state = memoryview(self.words)[: plan["state_words"]]
         self._load_kernels = load_kernels
         self.core = self.kernels("core")
+        self._start = plan["start"]
         self._seed = self.view("core", "generator")
         self.clear(0)
 
@@ -42,7 +46,7 @@ class Memory:
         words = self.words
         for index in range(len(words)):
             words[index] = 0
-        for start, length, value in self.plan["start"]:
+        for start, length, value in self._start:
             for index in range(start, start + length):
                 words[index] = value
         self._seed[0] = seed

@@ -26,6 +26,7 @@ STATUS = (
     "free_kib",
     "disk_full",
     "twitching",
+    "interval_ms",  # between the last two steps, in any mode
 )
 
 

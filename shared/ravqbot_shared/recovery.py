@@ -9,6 +9,9 @@ from .teachers import nearest_mm
 if TYPE_CHECKING:
     from typing import Any
 
+_OBSTRUCTED = STALLED | BUMP_LEFT | BUMP_RIGHT
+_CRAWL = FULL // 8
+_SETTLED_UM = 50000  # with less travel than this since a reading changed, the robot is moving
 _NOISE_MM = 60  # a reading that changes by less than this, plus 1/16 of itself, may not have changed
 
 
@@ -26,38 +29,37 @@ class Recovery:
         self._anchor = array("i", (NO_ECHO for _ in range(sonars)))  # each reading when it last changed
         self._travel_um = 0  # commanded since any reading changed
         self._spot_steps = 0  # spent turning on the spot
-        self._move = len(self._moves)
+        self._move = 0
+        self._sonars = sonars
+        self._sonar = 0
         self._steps_left = 0
         self._side = 1
         self._random = 1
 
     def step(self, readings: memoryview, flags: int, forward: int, turn: int) -> bool:
         """`forward` and `turn` are the last motor command. True while the recovery's own should be used."""
-        self._travel_um += abs(forward) * self._step_um
-        if self._readings_changed(readings):
+        speed = forward if forward > 0 else -forward
+        self._travel_um += speed * self._step_um
+        # One sonar a step is enough, since a stall takes seconds to show. A lost echo says nothing.
+        index = self._sonar = (self._sonar + 1) % self._sonars
+        reading = readings[index]
+        noise_mm = _NOISE_MM + (reading >> 4)
+        if reading < UNPLUGGED and not -noise_mm <= reading - self._anchor[index] <= noise_mm:
+            self._anchor[index] = reading
             self._travel_um = 0
-        if self._move < len(self._moves):
+
+        if self._steps_left:
             self._steps_left -= 1
-            if self._steps_left <= 0:
-                free = self._until_free and not flags & STALLED and self._travel_um < 50000
+            if not self._steps_left:
+                free = self._until_free and not flags & STALLED and self._travel_um < _SETTLED_UM
                 self._begin(len(self._moves) if free else self._move + 1)
         else:
-            self._spot_steps = self._spot_steps + 1 if turn and abs(forward) < FULL // 8 else 0
-            if flags & (STALLED | BUMP_LEFT | BUMP_RIGHT) or self._getting_nowhere(readings):
+            self._spot_steps = self._spot_steps + 1 if turn and speed < _CRAWL else 0
+            if flags & _OBSTRUCTED or self._getting_nowhere(readings):
                 self._side = -1 if flags & BUMP_RIGHT else 1
-                self._travel_um = 50000
+                self._travel_um = _SETTLED_UM
                 self._begin(0)
-        return self._move < len(self._moves)
-
-    def _readings_changed(self, readings: memoryview) -> bool:
-        anchor = self._anchor
-        for index in range(len(anchor)):
-            reading = readings[index]
-            # A lost echo says nothing about movement.
-            if reading < UNPLUGGED and abs(reading - anchor[index]) > _NOISE_MM + (reading >> 4):
-                anchor[index] = reading
-                return True
-        return False
+        return self._steps_left > 0
 
     def _getting_nowhere(self, readings: memoryview) -> bool:
         if self._spot_steps > self._max_spot_steps:

@@ -74,10 +74,11 @@ def duplicate() -> int:
     found = at.pool - plan.stride
     end = at.pool + plan.stride * status.filled
     lowest = probe[0] - plan.duplicate
+    lowest_middle = probe[plan.inputs // 2] - plan.duplicate
     slot = ptr8(at.pool)
     while int(slot) != end:
-        # The first input alone rules out most slots.
-        if (slot[0] - lowest) >> int.bit_length(2 * plan.duplicate) == 0:
+        # Two inputs alone rule out most slots.
+        if (slot[0] - lowest | slot[plan.inputs // 2] - lowest_middle) >> int.bit_length(2 * plan.duplicate) == 0:
             total = distance(slot, probe, best)
             if total < best:
                 best = total

@@ -13,6 +13,7 @@ import mpy_cross
 
 import ravqbot_firmware
 import ravqbot_shared
+from ravqbot.board.linker import link
 from ravqbot.board.repl import SIGNATURE
 from ravqbot.board.specialise import specialise
 from ravqbot.errors import RavqbotError, UsageError
@@ -24,9 +25,10 @@ from ravqbot_shared.selftest import known_answer
 
 Files = dict[str, bytes]
 
+CODE_MODULE = "ravqbot_code"
 KERNEL_PACKAGE = "ravqbot_kernels"
 PACKAGES = {package.__name__: Path(package.__file__ or "").parent for package in (ravqbot_shared, ravqbot_firmware)}
-MAIN = SIGNATURE + b"\nfrom ravqbot_firmware.loop import main\n\nmain()\n"
+MAIN = SIGNATURE + b"\nfrom ravqbot_code import main\n\nmain()\n"
 BOOT = (
     SIGNATURE
     + b""" A soft reset can leave PWM running, so stop the motors first.
@@ -55,7 +57,7 @@ def firmware_files(info: Info, config: Config, architecture: str) -> Files:
     config = config | {"known_answer": known_answer(model.learner())}
     modules = ["ravqbot_firmware.loop", f"ravqbot_shared.teachers.{teacher['kind']}"]
     pins = [pin for pin in (motors["enable_pin"], *motors["left"]["pins"], *motors["right"]["pins"]) if pin is not None]
-    return {f"/lib/{path}": data for path, data in learner_files(model.plan, architecture, modules).items()} | {
+    return {f"/lib/{path}": data for path, data in code_files(model.plan, architecture, modules).items()} | {
         f"{FOLDER}/plan.json": encode(model.plan),
         f"{FOLDER}/info.json": info.encode(),
         f"{FOLDER}/robot.json": json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode(),
@@ -71,6 +73,16 @@ def check_fits(plan: Plan, chip: str, copies: int = 1) -> None:
             f"These settings need {needed >> 10} KiB of RAM, and an {chip} has {available >> 10} KiB to spare. "
             "Lower governor.slots, network.hidden or max_models."
         )
+
+
+def code_files(plan: Plan, architecture: str, modules: Iterable[str], name: str = CODE_MODULE) -> Files:
+    """The plan's kernels; and as one module, its learner, its governor and `modules`."""
+    modules = [*modules, f"ravqbot_shared.{plan['learner']}"]
+    if "governor" in plan:
+        modules.append(f"ravqbot_shared.governors.{plan['governor']['kind']}")
+    return {f"{name}.mpy": compile_source(link(modules), name, architecture)} | kernel_files(
+        plan, parts(plan), architecture
+    )
 
 
 def learner_files(plan: Plan, architecture: str, roots: Iterable[str]) -> Files:
@@ -116,7 +128,7 @@ def compile_source(source: str, name: str, architecture: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source_file, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
         source_file.write_text(source, "utf-8")
-        arguments = [f"-march={architecture}", "-s", name, "-o", str(compiled), str(source_file)]
+        arguments = [f"-march={architecture}", "-O3", "-s", name, "-o", str(compiled), str(source_file)]
         messages = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).communicate()[0]
         # The compiler can print an error and still exit with 0, so any message is a failure.
         if messages or not compiled.exists():

@@ -32,6 +32,7 @@ class Status:
     free_kib: int
     disk_full: int
     twitching: int
+    interval_ms: int
     readings: list[int]
     message: str
 
@@ -92,7 +93,7 @@ class Console:
 
     def send(self, verb: str, *numbers: int, want_status: bool = False) -> None:
         """Send a request and do not wait. `latest` picks up the status, if one is wanted."""
-        self._sequence += 1
+        self._sequence += want_status
         self._write(self._sequence if want_status else 0, verb, numbers)
 
     def latest(self, seconds: float) -> Status | None:

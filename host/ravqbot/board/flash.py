@@ -19,7 +19,6 @@ from ravqbot_shared.formats import FOLDER, MODEL_FILE
 MIN_MICROPYTHON = (1, 23)
 MPY_FORMAT = (6, 3)
 ARCHITECTURES = {4: "armv6m", 5: "armv7m", 6: "armv7em", 7: "armv7emsp", 8: "armv7emdp", 10: "xtensawin", 11: "rv32imc"}
-OUR_FOLDERS = [f"/lib/{package}" for package in (*bundle.PACKAGES, bundle.KERNEL_PACKAGE)]
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ def _install(
     changed = [path for path, checksum in zip(files, on_board, strict=True) if checksum != crc32(files[path])]
     present = {path for path, checksum in zip(files, on_board, strict=True) if checksum is not None}
     notes = _set_foreign_files_aside(repl, present, may_replace)
-    stale = [path for folder in OUR_FOLDERS for path in repl.sizes(folder) if path not in files]
+    stale = [path for path in repl.sizes(f"/lib/{bundle.KERNEL_PACKAGE}") if path not in files]
 
     if changed or stale:
         # Without main.py, a half-flashed board does nothing. So that goes first, and comes back last.

@@ -86,7 +86,7 @@ class Workbench:
     def _load_learner(self, model: Model, modules: list[str], data: bundle.Files) -> None:
         chip = next(name for name in bundle.MAX_MEMORY_BYTES if name.startswith(self.target.chip[:5]))
         bundle.check_fits(model.plan, chip, copies=2)
-        files = bundle.learner_files(model.plan, self.target.architecture, ["ravqbot_firmware.loader", *modules])
+        files = bundle.code_files(model.plan, self.target.architecture, ["ravqbot_firmware.loader", *modules])
         self._load(files, data | {"plan": encode(model.plan), "state": model.state})
 
     def _load(self, modules: bundle.Files, data: bundle.Files) -> None:

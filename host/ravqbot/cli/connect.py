@@ -9,7 +9,7 @@ from ravqbot.board.link import Link, is_virtual, open_link
 from ravqbot.cli import options
 from ravqbot.errors import UsageError
 from ravqbot.profile import load_profile
-from ravqbot.worlds import World, load_world
+from ravqbot.worlds import load_world
 
 _FLASH_OPTIONS = {
     "board": "--board",
@@ -18,20 +18,22 @@ _FLASH_OPTIONS = {
     "config": "--config",
     "assignments": "--set",
 }
-_UNSET = dict.fromkeys([*_FLASH_OPTIONS, "seed", "world", "image"]) | {"assignments": ()}
+_UNSET = dict.fromkeys([*_FLASH_OPTIONS, "seed", "world", "image"]) | {"assignments": (), "faults": ()}
 
 
 @contextmanager
-def connect(choices: dict[str, Any], flashed: bool = False, world: World | None = None) -> Iterator[Link]:
+def connect(choices: dict[str, Any], flashed: bool = False) -> Iterator[Link]:
     """With `flashed`, a new virtual robot is given the firmware, as the options describe it."""
     choices = _UNSET | choices
     virtual = is_virtual(choices["port"])
-    if not virtual and (choices["world"] or choices["image"]):
-        raise UsageError("--world and --image are for a virtual robot. Leave them out, or use --port emu.")
+    if not virtual and (choices["world"] or choices["image"] or choices["faults"]):
+        raise UsageError("--world, --image and --fault are for a virtual robot. Leave them out, or use --port emu.")
     robot = options.make_robot(choices) if flashed else None
     profile = load_profile(choices["board"]) if choices["board"] else None
-    world = world or (load_world(choices["world"]) if choices["world"] else None)
+    world = load_world(choices["world"]) if choices["world"] else None
     with open_link(choices["port"], profile, world, options.chosen_seed(choices["seed"]), choices["image"]) as link:
+        if link.virtual:
+            link.virtual.robot.add_faults(choices["faults"])
         given = [option for name, option in _FLASH_OPTIONS.items() if choices[name]]
         if robot and link.virtual and (link.virtual.is_new or given):
             from ravqbot.emulator.prepared import install

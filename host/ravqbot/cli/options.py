@@ -49,6 +49,14 @@ image = click.option("--image", type=EXISTING_FILE, help="MicroPython UF2 for a 
 port = together(
     click.option("--port", help="Device, pyserial URL, emu or emu:FILE. By default, the one attached board."), image
 )
+faults = click.option(
+    "--fault",
+    "faults",
+    multiple=True,
+    metavar="FAULT",
+    help="Miswire a virtual robot: swapped-motors, reversed-left, reversed-right, unpowered, unplugged:SONAR, "
+    "stuck:SONAR or clone:SONAR.",
+)
 table = together(
     click.option("--max-range", type=float, help='The reading that means "nothing seen", in the table\'s units.'),
     click.option("--columns", help="Range columns, by name or number, such as 1-4 or left,front."),

@@ -102,7 +102,7 @@ def boards(name: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@options.together(options.robot, options.world, options.image)
+@options.together(options.robot, options.world, options.image, options.faults)
 @click.option("--listen", type=click.IntRange(0, 65535), default=0, help="TCP port; by default, any free one.")
 @click.option("--flash-file", type=options.NEW_FILE, help="Keep the robot's flash in this file.")
 @click.option("--bare", is_flag=True, help="Start with MicroPython alone, and no firmware.")

@@ -104,8 +104,10 @@ class Chip:
             # Each PWM edge would be a Python callback. `duty` reads the registers instead.
             channel.alarm_a.enable = channel.alarm_b.enable = channel.alarm_bottom.enable = False
         # Every memory access looks its method up, in case it was overridden. Have one ready bound.
-        for name in ("read_uint8", "read_uint16", "read_uint32", "write_uint8", "write_uint16", "write_uint32"):
+        for name in ("read_uint8", "read_uint32", "write_uint8", "write_uint16", "write_uint32"):
             setattr(mcu, name, getattr(mcu, name))
+        # Instruction fetches are quicker still with the bare function, at the price of 16-bit DMA.
+        mcu.read_uint16 = type(mcu).read_uint16
         mcu.core.bl_taken = operator.is_  # a hook on every call, and the cheapest function to give it
         self._pio = mcu.pio
         self._restore_pio = mcu.clock.create_alarm(lambda: setattr(mcu, "pio", self._pio))

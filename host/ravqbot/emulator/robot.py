@@ -1,12 +1,13 @@
 """The virtual robot: sonars, motors and switches between the emulated chip's pins and a simulated body."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from functools import partial
-from typing import Literal
+
+import numpy as np
 
 from ravqbot.emulator.chip import Chip
-from ravqbot.errors import UsageError
+from ravqbot.errors import UsageError, unknown
 from ravqbot.profile import Motor, Profile, Switch
 from ravqbot.sim.body import Body
 from ravqbot.worlds import World
@@ -17,17 +18,8 @@ TICKS_PER_TRACK_POINT = 10
 ECHO_DELAY_S = 0.0005
 SOUND_S_PER_MM = 2 / 343_000
 NO_ECHO_PULSE_S = 0.038
-CLONE_PULSE_S = 0.2
-
-
-@dataclass
-class Faults:
-    """What is wrong with the robot. These can change while it runs."""
-
-    sonars: dict[int, Literal["unplugged", "stuck", "clone"]] = field(default_factory=dict)
-    swapped_motors: bool = False
-    reversed_motors: tuple[bool, bool] = (False, False)
-    unpowered: bool = False
+CLONE_PULSE_S = 0.2  # how long some healthy clones hold the echo line when they hear nothing
+HAND_MM = 150
 
 
 class VirtualRobot:
@@ -42,7 +34,11 @@ class VirtualRobot:
         self.motors = profile.motors
         self.body = Body(profile, world, seed)
         self._seed = seed
-        self.faults = Faults()
+        # These may change while the robot runs.
+        self.motor_faults: set[str] = set()
+        self.sonar_faults: dict[int, str] = {}
+        self.covered_sonar: int | None = None  # by a hand
+        self.wheel_travel_m = np.zeros(2)
         self.track: list[tuple[float, float]] = []  # x_m, y_m
         self._ticks = 0
         self._echo_high = [False] * len(profile.sonars)
@@ -50,6 +46,28 @@ class VirtualRobot:
             assert sonar.trigger is not None
             chip.on_fall(sonar.trigger, partial(self._ping, index))
         self._tick()
+
+    def add_faults(self, names: Iterable[str]) -> None:
+        """Faults as `--fault` spells them."""
+        motors = {"swapped-motors", "reversed-left", "reversed-right", "unpowered"}
+        sonars = {
+            f"{kind}:{sonar.name}": (index, kind)
+            for index, sonar in enumerate(self.profile.sonars)
+            for kind in ("unplugged", "stuck", "clone")
+        }
+        for name in names:
+            if name in sonars:
+                self.sonar_faults[sonars[name][0]] = sonars[name][1]
+            elif name in motors:
+                self.motor_faults.add(name)
+            else:
+                raise unknown("fault", name, [*motors, *sonars])
+
+    def face_a_wall(self, distance_m: float, angle_deg: float) -> None:
+        """Move the robot to a bare wall, turned `angle_deg` anticlockwise from facing it."""
+        self.body = Body(
+            self.profile, World(name="a wall", start=(-distance_m, 0, angle_deg), walls=[(0, -3, 0, 3)]), self._seed
+        )
 
     def put_back(self) -> None:
         self.body = Body(self.profile, self.body.world, self._seed)
@@ -75,12 +93,12 @@ class VirtualRobot:
         return -duty if motor.invert else duty
 
     def _wheel_speeds_m_s(self) -> list[float]:
-        dead_band, faults = self.motors.dead_band, self.faults
-        top_m_s = 0 if faults.unpowered else self.profile.body.wheel_speed_m_s
-        duties = self.wheel_duties()[:: -1 if faults.swapped_motors else 1]
+        dead_band, faults = self.motors.dead_band, self.motor_faults
+        top_m_s = 0 if "unpowered" in faults else self.profile.body.wheel_speed_m_s
+        duties = self.wheel_duties()[:: -1 if "swapped-motors" in faults else 1]
         return [
             math.copysign(max(0, abs(duty) - dead_band) / (1 - dead_band) * top_m_s, -duty if reverse else duty)
-            for duty, reverse in zip(duties, faults.reversed_motors, strict=True)
+            for duty, reverse in zip(duties, ("reversed-left" in faults, "reversed-right" in faults), strict=True)
         ]
 
     def _tick(self) -> None:
@@ -89,6 +107,7 @@ class VirtualRobot:
         left, right = self._wheel_speeds_m_s()
         bumps = body.bumps
         if left or right:
+            self.wheel_travel_m += (left * TICK_S, right * TICK_S)
             body.move((left + right) / 2 * TICK_S, (right - left) / profile.body.track_m * TICK_S)
         if profile.bumpers and body.bumps != bumps:
             self._set_switch(profile.bumpers.left, bool(body.bumps & BUMP_LEFT))
@@ -98,7 +117,7 @@ class VirtualRobot:
                 if speed and self._ticks % 4 == 0:
                     self.chip.drive(pin, self._ticks % 8 == 0)
         if profile.battery:
-            self.chip.set_analogue(profile.battery.pin, 0 if self.faults.unpowered else 65535)
+            self.chip.set_analogue(profile.battery.pin, 0 if "unpowered" in self.motor_faults else 65535)
         if self._ticks % TICKS_PER_TRACK_POINT == 0 and (left or right):
             self.track.append((body.pose[0], body.pose[1]))
         self._ticks += 1
@@ -107,10 +126,10 @@ class VirtualRobot:
         self.chip.drive(switch.pin, pressed == (switch.active == "high"))
 
     def _ping(self, index: int) -> None:
-        fault = self.faults.sonars.get(index)
+        fault = self.sonar_faults.get(index)
         if fault == "unplugged" or self._echo_high[index]:
             return
-        reading_mm = self.body.ping(index)
+        reading_mm = HAND_MM if index == self.covered_sonar else self.body.ping(index)
         if fault == "clone" and reading_mm == NO_ECHO:
             pulse_s = CLONE_PULSE_S
         else:

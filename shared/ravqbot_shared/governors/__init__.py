@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from ..memory import Memory
 
 
-class Base:
+class GovernorBase:
     """A governor keeps samples in the pool's slots, and lists in `picks` the slots to train on.
 
     All that it remembers must live in `memory`, or it would be missing from a saved model.

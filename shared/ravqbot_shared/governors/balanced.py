@@ -1,13 +1,13 @@
 """The default governor: one pool, shared evenly among the categories, with no near-duplicates."""
 
 from .. import TYPE_CHECKING
-from . import Base
+from . import GovernorBase
 
 if TYPE_CHECKING:
     from ..memory import Memory
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def __init__(self, memory: "Memory") -> None:
         super().__init__(memory)
         self._sizes = memory.view("governor", "sizes")  # slots held by each category

@@ -1,9 +1,9 @@
 """Keep the rows at which the winner changed, and replay them in order."""
 
-from . import Base
+from . import GovernorBase
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def step(self, winner: int) -> None:
         # As in Pyro, every step before the first model counts as a change.
         if winner < 0 or winner != self.previous[0]:

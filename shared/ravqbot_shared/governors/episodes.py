@@ -1,7 +1,7 @@
 """Keep the rows that led up to each change of winner, and replay each such episode in order."""
 
 from .. import TYPE_CHECKING
-from . import Base
+from . import GovernorBase
 
 if TYPE_CHECKING:
     from ..memory import Memory
@@ -11,7 +11,7 @@ _FOLLOWS = 1
 _OPENS = 2  # the network restores the context that was saved with a slot so marked
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     """The first `depth` slots are a ring of the latest rows. Whole episodes follow it."""
 
     def __init__(self, memory: "Memory") -> None:

@@ -1,9 +1,9 @@
 """A baseline: rehearse the most recent rows."""
 
-from . import Base
+from . import GovernorBase
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def step(self, winner: int) -> None:
         self.enqueue()
         self.pool.pick_uniformly()

@@ -1,13 +1,13 @@
 """Keep the latest rows of each model, and replay the models in turn."""
 
 from .. import TYPE_CHECKING
-from . import Base
+from . import GovernorBase
 
 if TYPE_CHECKING:
     from ..memory import Memory
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def __init__(self, memory: "Memory") -> None:
         super().__init__(memory)
         self._depth: int = memory.plan["governor"]["depth"]

@@ -1,13 +1,13 @@
 """Train on the quantiser's model vectors themselves, in turn."""
 
 from .. import TYPE_CHECKING
-from . import Base
+from . import GovernorBase
 
 if TYPE_CHECKING:
     from ..memory import Memory
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def __init__(self, memory: "Memory") -> None:
         super().__init__(memory)
         quantiser = memory.plan["quantiser"]

@@ -1,9 +1,9 @@
 """No governor: train on the current row alone."""
 
-from . import Base
+from . import GovernorBase
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def step(self, winner: int) -> None:
         self.enqueue()
         for index in range(len(self.picks)):

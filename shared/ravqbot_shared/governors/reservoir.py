@@ -1,13 +1,13 @@
 """A baseline: rehearse a uniform sample of every row ever taught."""
 
 from .. import TYPE_CHECKING
-from . import Base
+from . import GovernorBase
 
 if TYPE_CHECKING:
     from ..memory import Memory
 
 
-class Governor(Base):
+class Governor(GovernorBase):
     def __init__(self, memory: "Memory") -> None:
         super().__init__(memory)
         self._taught_steps = memory.view("core", "taught_steps")

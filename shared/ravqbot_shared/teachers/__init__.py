@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class Base:
+class TeacherBase:
     """`config` has the settings in millimetres, and in `groups` which sonars face which way."""
 
     def __init__(self, config: "dict[str, Any]") -> None:

@@ -2,13 +2,13 @@
 
 from .. import TYPE_CHECKING
 from ..records import FULL
-from . import Base, nearest_mm
+from . import TeacherBase, nearest_mm
 
 if TYPE_CHECKING:
     from typing import Any
 
 
-class Teacher(Base):
+class Teacher(TeacherBase):
     def __init__(self, config: "dict[str, Any]") -> None:
         super().__init__(config)
         groups = config["groups"]

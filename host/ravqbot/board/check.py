@@ -1,0 +1,130 @@
+"""The first power-on: test each part of a robot, with a witness to see what it does."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ravqbot.board.console import Console, Status
+from ravqbot.discovery.wiring import TWITCH_M
+from ravqbot.model import Info
+from ravqbot.robot import Robot
+from ravqbot_shared.records import BUMP_LEFT, BUMP_RIGHT, FULL, STUCK, UNPLUGGED, UNPOWERED
+
+SIDES = ("left", "right")
+HAND_MM = 300
+SAMPLES = 5
+TWITCH_S = 0.2
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    ok: bool
+    text: str
+
+
+class Witness(Protocol):
+    """Someone beside the robot."""
+
+    def cover(self, sonar: int | None) -> None:
+        """Hold a hand in front of a sonar, or take it away."""
+
+    def watch(self, spin: Callable[[], None]) -> tuple[int, int]:
+        """Call `spin`, and tell how the left and right wheels turned: 1 forward, -1 backward, 0 not at all."""
+
+
+class WheeledBody:
+    """A robot as `ravqbot.discovery` drives it: one twitch of the wheels, then fresh readings in metres."""
+
+    def __init__(self, console: Console, info: Info, on_move: Callable[[int], None]) -> None:
+        assert info.profile
+        robot = Robot(info.profile, info.settings)
+        self.motor_names = list(SIDES)
+        self.sensor_names = info.sensors
+        self._console = console
+        self._on_move = on_move
+        self._steps = max(1, round(TWITCH_S / robot.period_s))
+        self._full = min(FULL, FULL * TWITCH_M / (self._steps * robot.period_s) / info.profile.body.top_speed_m_s)
+        self._settle_s = (self._steps + math.ceil(len(info.sensors) / robot.pings_per_step)) * robot.period_s
+
+    def move(self, commands: np.ndarray) -> np.ndarray:
+        self._console.send("twitch", *np.rint(commands * self._full).astype(int).tolist(), self._steps)
+        self._console.link.wait(self._settle_s)
+        readings = np.array(self._console.request("status").readings)
+        self._on_move(1)
+        return np.where(readings < UNPLUGGED, readings / 1000, np.nan)
+
+
+def check_at_rest(console: Console, info: Info, witness: Witness | None) -> Iterator[Finding]:
+    """Everything but the wheels. With no witness, a sonar's place on the robot goes unchecked."""
+    assert info.profile
+    console.request("stop")
+    samples = _sample(console)
+    period_ms, measured = info.settings.loop.period_ms, [status.interval_ms for status in samples]
+    if abs(np.median(measured) - period_ms) <= 2:
+        yield Finding("timing", True, f"a step every {np.median(measured):g} ms")
+    else:
+        yield Finding("timing", False, f"a step every {np.median(measured):g} ms, not {period_ms}. Lower loop.rate_hz")
+    if info.profile.battery:
+        powered = not samples[-1].flags & UNPOWERED
+        yield Finding("battery", powered, "on" if powered else "the motors have no power. Switch on, or charge it")
+    if info.profile.bumpers and all(status.flags & (BUMP_LEFT | BUMP_RIGHT) for status in samples):
+        yield Finding("bumpers", False, "one reads as pressed. Free it, or change `active` under [bumpers]")
+
+    for index, sonar in enumerate(info.profile.sonars):
+        part, readings = f"sonar {sonar.name}", [status.readings[index] for status in samples]
+        if readings[-1] == STUCK:
+            yield Finding(part, False, f"its echo (pin {sonar.echo}) stays high. Power it off and on, or replace it")
+        elif readings.count(UNPLUGGED) > 1:
+            pins = f"trigger (pin {sonar.trigger}) and echo (pin {sonar.echo})"
+            yield Finding(part, False, f"it does not answer. Check its power, and that {pins} are not swapped")
+        elif witness:
+            yield Finding(part, *_find_hand(console, info.sensors, index, samples, witness))
+        else:
+            yield Finding(part, True, "it answers")
+
+
+def check_wheels(console: Console, info: Info, witness: Witness) -> Iterator[Finding]:
+    assert info.profile and info.profile.motors
+    steps = 1000 // info.settings.loop.period_ms
+    for index, side in enumerate(SIDES):
+
+        def spin(index: int = index) -> None:
+            console.request("twitch", *(FULL // 2 * (wheel == index) for wheel in (0, 1)), steps)
+            console.link.wait(1.2)
+
+        seen, part = witness.watch(spin), f"{side} wheel"
+        ours, other, motor = seen[index], seen[1 - index], getattr(info.profile.motors, side)
+        flip = f"set invert = {str(not motor.invert).lower()} on the motor with pins {motor.pins}"
+        if ours and other:
+            yield Finding(part, False, f"both wheels turned. Look for a short or a wrong pin among {motor.pins}")
+        elif other:
+            also = f", and {flip}" if other < 0 else ""
+            yield Finding(part, False, f"the wheels are swapped. Exchange left and right under [motors]{also}")
+        elif ours:
+            yield Finding(part, ours > 0, "turns forward" if ours > 0 else f"it is reversed. In the profile, {flip}")
+        else:
+            yield Finding(part, False, f"it did not turn. Check the battery and pins {motor.pins}, or raise dead_band")
+
+
+def _sample(console: Console) -> list[Status]:
+    console.link.wait(0.6)  # until every sonar has had a turn
+    return [console.request("status") for _ in range(SAMPLES)]
+
+
+def _find_hand(
+    console: Console, names: list[str], index: int, before: list[Status], witness: Witness
+) -> tuple[bool, str]:
+    witness.cover(index)
+    now_mm, before_mm = (
+        np.median([status.readings for status in samples], axis=0) for samples in (_sample(console), before)
+    )
+    witness.cover(None)
+    if now_mm[index] < HAND_MM:
+        return True, f"it sees the hand at {now_mm[index]:.0f} mm"
+    for other in np.flatnonzero((now_mm < HAND_MM) & (before_mm >= HAND_MM)):
+        return False, f"{names[other]} saw the hand instead. Exchange the two sonars' pins in the profile"
+    return False, "it answers, but did not see the hand. Check which way it faces, and its 5 V supply"
