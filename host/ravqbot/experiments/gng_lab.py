@@ -37,7 +37,8 @@ def run(out: Path, full: bool, seed: int) -> dict[str, Any]:
     growth = {name: _grow(points, Observer(kind="gng", max_models=units)) for name, points in samples.items()}
 
     figure = Figure(figsize=(12, 8.4), layout="constrained")
-    top, bottom = np.ravel(figure.subfigures(2, height_ratios=(5, 4)))
+    grid = figure.add_gridspec(2, height_ratios=(5, 4))
+    top, bottom = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     _show_shapes(list(top.subplots(2, 6).flat), samples, growth, -1)
     threshold_axes, standard_axes, equilibrium_axes = bottom.subplots(1, 3, width_ratios=(2, 3, 3))
     world = load_world("two-rooms")
