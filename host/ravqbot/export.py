@@ -1,12 +1,15 @@
 """A log as named columns, and those as files that other tools open."""
 
 import csv
+import json
+import math
 import re
 from collections.abc import Iterable
-from typing import TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
+from ravqbot.errors import RavqbotError
 from ravqbot.log import Log
 from ravqbot_shared import records
 
@@ -80,6 +83,67 @@ def _cells(column: np.ndarray) -> Iterable[str]:
     values, where = np.unique(column, return_inverse=True)
     texts = ["" if value != value else repr(value).removesuffix(".0") for value in values.tolist()]
     return np.array(texts, object)[where]
+
+
+def write_npz(log: Log, stream: BinaryIO) -> None:
+    table: dict[str, Any] = columns(log)
+    table["mode"] = table["mode"].astype(str)  # an array of objects would need pickle
+    np.savez_compressed(stream, **table)
+
+
+def write_mcap(log: Log, stream: BinaryIO) -> None:
+    """A JSON message for each step on /step, and for each known pose on /pose."""
+    try:
+        from mcap.writer import Writer
+    except ModuleNotFoundError:
+        raise RavqbotError(
+            "MCAP needs the library mcap. Install ravqbot with the extra `mcap`, such as pip install '.[mcap]'."
+        ) from None
+    table, writer = columns(log), Writer(stream)
+    writer.start(library="ravqbot")
+    if log.start:
+        writer.add_metadata("ravqbot", {"info": log.start.info.encode().decode()})
+    channels: dict[str, int] = {}
+
+    def publish(topic: str, schema: str, message: dict[str, Any], step: dict[str, Any]) -> None:
+        if topic not in channels:
+            schema_id = writer.register_schema(schema, "jsonschema", json.dumps(_schema(message)).encode())
+            channels[topic] = writer.register_channel(topic, "json", schema_id)
+        # JSON has no NaN, so a missing value is left out.
+        data = json.dumps({name: value for name, value in message.items() if value == value}, separators=(",", ":"))
+        writer.add_message(channels[topic], _time_ns(step), data.encode(), _time_ns(step), step["step"])
+
+    for first in range(0, len(log), _ROWS_PER_BATCH):
+        for row in zip(*(column[first : first + _ROWS_PER_BATCH].tolist() for column in table.values()), strict=True):
+            step = dict(zip(table, row, strict=True))
+            publish("/step", "ravqbot.Step", step, step)
+            if math.isfinite(step.get("x_m", math.nan)):
+                publish("/pose", "foxglove.PoseInFrame", _pose_in_frame(step), step)
+    writer.finish()
+
+
+def _time_ns(step: dict[str, Any]) -> int:
+    return round(float(step["time_s"]) * 1000) * 10**6
+
+
+def _pose_in_frame(step: dict[str, Any]) -> dict[str, Any]:
+    seconds, nanoseconds = divmod(_time_ns(step), 10**9)
+    half_rad = math.radians(step["heading_deg"]) / 2
+    return {
+        "timestamp": {"sec": seconds, "nsec": nanoseconds},
+        "frame_id": "world",
+        "pose": {
+            "position": {"x": step["x_m"], "y": step["y_m"], "z": 0.0},
+            "orientation": {"x": 0.0, "y": 0.0, "z": math.sin(half_rad), "w": math.cos(half_rad)},
+        },
+    }
+
+
+def _schema(example: Any) -> dict[str, Any]:
+    """The JSON Schema of values like this one."""
+    if isinstance(example, dict):
+        return {"type": "object", "properties": {name: _schema(value) for name, value in example.items()}}
+    return {"type": {int: "integer", float: "number", str: "string"}[type(example)]}
 
 
 def pyro_rows(log: Log) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The HTML report of a run or a comparison."""
+"""One offline HTML page for a log or a comparison."""

@@ -1,0 +1,174 @@
+"""The numbers behind each chart. The templates draw them as SVG, whose size does not grow with the log's."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from ravqbot.report.scene import Scene
+from ravqbot.report.verdict import count_episodes
+from ravqbot.weights import driving_weights
+from ravqbot_shared import records
+
+WIDTH = 1000  # of a chart against time, in its own units
+FAN_M = 2  # the radius of a sonar fan
+MAX_MAPPED = 24  # situations in the distance map
+EVENTS = {
+    "The guard turned it aside": records.BLOCKED,
+    "The guard limited speed or acceleration": records.LIMITED,
+    "Recovering from being stuck": records.RECOVERING,
+    "Bumper pressed": records.BUMP_LEFT | records.BUMP_RIGHT,
+    "Wheels stalled": records.STALLED,
+    "No motor power": records.UNPOWERED,
+    "Sonar fault": records.SONAR_FAULT,
+    "No room for a new category": records.MODELS_FULL,
+}
+
+
+@dataclass(frozen=True)
+class Band:
+    start: float
+    width: float
+    value: int
+
+
+def bands(values: np.ndarray, keep_rare: bool = False) -> list[Band]:
+    """Stretches of equal values, from -1 up. Where steps share a unit, the commonest shows, or else the largest."""
+    pieces = np.array_split(values.astype(np.int16) + 1, min(WIDTH, len(values)))
+    edges = np.cumsum([0, *map(len, pieces)]) * WIDTH / len(values)
+    shown = [int(piece.max() if keep_rare else np.bincount(piece).argmax()) - 1 for piece in pieces]
+    found, first = [], 0
+    for value, group in groupby(shown):
+        end = first + len(list(group))
+        found.append(Band(round(edges[first], 2), round(edges[end] - edges[first], 2), value))
+        first = end
+    return found
+
+
+def error_curve(scene: Scene) -> dict[str, Any] | None:
+    """The mean error over each stretch of the lesson: as it was then, and as it is for the final network."""
+    lesson = np.flatnonzero(scene.taught & scene.log.flagged(records.LEARNED))
+    if len(lesson) < 40:
+        return None
+    pieces = np.array_split(lesson, min(40, len(lesson) // 20))
+    series = {"then": np.abs(scene.teacher - scene.network).mean(axis=1)}
+    if scene.has_network:
+        series["final"] = scene.final_errors
+    means = {name: np.array([errors[piece].mean() for piece in pieces]) for name, errors in series.items()}
+    top = max(0.2, np.ceil(5 * max(values.max() for values in means.values())) / 5)
+    across = (np.arange(len(pieces)) + 0.5) * WIDTH / len(pieces)
+    lines = {name: _points(across, 100 - 100 * values / top) for name, values in means.items()}
+    return {"lines": lines, "top": top, "steps": len(lesson)}
+
+
+def _points(x: np.ndarray, y: np.ndarray) -> str:
+    return " ".join(f"{a:.1f},{b:.1f}" for a, b in zip(x, y, strict=True))
+
+
+def fan(scene: Scene, ranges_m: np.ndarray) -> list[dict[str, Any]]:
+    """A wedge for each sonar, in a circle of radius 100, with the robot facing up. Area follows range."""
+    wedges = []
+    for sonar, range_m in zip(scene.sonars, ranges_m.tolist(), strict=True):
+        angles = np.radians(sonar.heading_deg + np.array([-9, 0, 9]))
+        radius = 100 * np.sqrt(min(1, range_m / FAN_M))
+        points = "0,0 " + _points(-radius * np.sin(angles), -radius * np.cos(angles))
+        text = f"{range_m:.2f} m" if np.isfinite(range_m) else "no echo"
+        far, behind = range_m >= FAN_M, abs(sonar.heading_deg) > 95
+        wedges.append({"points": points, "far": far, "behind": behind, "title": f"{sonar.name}: {text}"})
+    return wedges
+
+
+def balance(scene: Scene, part: str) -> list[dict[str, Any]]:
+    """Each category's share of what the teacher showed, and of what the governor replayed."""
+    if not scene.rerun or not len(scene.rerun.rehearsed):
+        return []
+    names = {c.number: c.name for c in (scene.situations if part == "observer" else scene.kinds)}
+    shown, replayed = (scene.rerun.tally(part, rows) for rows in (scene.rerun.shown, scene.rerun.rehearsed))
+    return [
+        {
+            "number": n,
+            "name": names.get(n, ""),
+            "shown": shown[n] / shown.sum(),
+            "replayed": replayed[n] / replayed.sum(),
+        }
+        for n in np.flatnonzero(shown + replayed).tolist()
+    ]
+
+
+def scatter(across: np.ndarray, up: np.ndarray) -> list[tuple[float, float, float]]:
+    """Values from -1 to 1, gathered on a grid: x, y and a radius that grows with the count."""
+    counts = np.histogram2d(across, up, 41, [[-1.025, 1.025]] * 2)[0]
+    radii = 1.2 + 7 * np.sqrt(counts / counts.max())
+    return [(5.0 * (i - 20), 5.0 * (20 - j), round(radii[i, j], 1)) for i, j in np.argwhere(counts).tolist()]
+
+
+def scatters(scene: Scene) -> dict[str, list[tuple[float, float, float]]]:
+    if not scene.rerun or not len(scene.rerun.lesson):
+        return {}
+    (forward, turn), (our_forward, our_turn) = scene.teacher[scene.rerun.lesson].T, scene.rerun.answers.T
+    return {
+        "targets": scatter(-turn, forward),
+        "outputs": scatter(-our_turn, our_forward),
+        "forward": scatter(forward, our_forward),
+        "turn": scatter(turn, our_turn),
+    }
+
+
+def hinton(scene: Scene) -> list[dict[str, Any]]:
+    """For each layer, a row of weights for each input or output, with a column for each hidden unit."""
+    if not (scene.rerun and scene.has_network):
+        return []
+    weights = driving_weights(scene.rerun.model)
+    inputs = [*scene.log.sensors, "last forward", "last turn"][: len(weights.input_hidden)]
+    layers = {
+        "Into the hidden units": ([*inputs, "bias"], np.vstack([weights.input_hidden, weights.hidden_bias])),
+        "Out of the hidden units": (["forward", "turn"], weights.hidden_output.T),
+    }
+    if weights.context_hidden is not None:
+        layers["From the context"] = ([f"unit {n}" for n in range(len(weights.hidden_bias))], weights.context_hidden)
+    diagrams = []
+    for title, (names, values) in layers.items():
+        largest = np.abs(values).max() or 1
+        sides = np.round(np.sign(values) * np.sqrt(np.abs(values) / largest), 2)
+        diagrams.append({"title": title, "largest": largest, "rows": list(zip(names, sides.tolist(), strict=True))})
+    return diagrams
+
+
+def distance_map(scene: Scene) -> dict[str, Any] | None:
+    """Between the final models of the situations that have won most often, weighted as the observer weights them."""
+    if not scene.rerun or len(vectors := scene.rerun.vectors("observer")) < 2:
+        return None
+    model = scene.rerun.model
+    numbers = np.sort(np.argsort(-model.region("observer", "wins")[: len(vectors)], kind="stable")[:MAX_MAPPED])
+    scaled = vectors[numbers] * np.sqrt(model.info.settings.observer.mask or 1)
+    distances = np.linalg.norm(scaled[:, None] - scaled, axis=2)
+    return {"numbers": numbers.tolist(), "rows": distances.tolist(), "top": distances.max() or 1, "of": len(vectors)}
+
+
+def events(scene: Scene) -> list[dict[str, Any]]:
+    log = scene.log
+    flagged = {name: log.flagged(flag) for name, flag in EVENTS.items()}
+    for index, sensor in enumerate(log.sensors):
+        for fault, code in (("stuck", records.STUCK), ("unplugged", records.UNPLUGGED)):
+            flagged[f"Sonar {sensor} {fault}"] = log.readings[:, index] == code
+    return [
+        {
+            "name": name,
+            "steps": int(steps.sum()),
+            "episodes": count_episodes(steps),
+            "first": int(log.steps[steps.argmax()]),
+            "bands": [band for band in bands(steps, keep_rare=True) if band.value],
+        }
+        for name, steps in flagged.items()
+        if steps.any()
+    ]
+
+
+def timing(scene: Scene) -> dict[str, np.ndarray]:
+    """The median, 99th percentile and worst, in milliseconds. A simulation has none."""
+    fields = scene.log.records
+    if len(fields) < 2 or not fields["busy_100us"].any():
+        return {}
+    times_ms = {"From step to step": fields["interval_ms"][1:], "Computing a step": fields["busy_100us"] / 10}
+    return {name: np.percentile(values, [50, 99, 100]) for name, values in times_ms.items()}
