@@ -9,6 +9,7 @@ from ravqbot.board.link import open_link
 from ravqbot.board.repl import Repl
 from ravqbot.board.workbench import Workbench
 from ravqbot.cli import cli
+from rig import rig, taught_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -41,3 +42,25 @@ def workbench():
     """Runs kernels and learners in the RAM of an emulated Pico."""
     with open_link("emu") as link:
         yield Workbench(Repl(link))
+
+
+@pytest.fixture(scope="session")
+def trained_flash():
+    """The flash of a pico-5 whose model has been taught one lap."""
+    with rig() as made:
+        made.push(taught_model())
+        return made.chip.flash
+
+
+def pytest_addoption(parser):
+    parser.addoption("--port", default="emu", help="The flashed board that tests/hil runs on; emu by default.")
+    parser.addoption("--wheels", action="store_true", help="Let tests/hil turn a real robot's wheels. Lift it first.")
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that skips.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome = "failed"
+    return report

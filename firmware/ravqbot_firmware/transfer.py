@@ -17,7 +17,7 @@ _PARTIAL = "/ravqbot.part"
 
 def sizes(folder: str) -> "dict[str, int]":
     """Every file under a folder, with its size."""
-    found = {}
+    found: dict[str, int] = {}
     try:
         for entry in os.ilistdir(folder):
             path = folder.rstrip("/") + "/" + entry[0]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from .transfer import receive
 
-files: "dict[str, bytes]" = {}
+files: "dict[str, Any]" = {}
 
 
 class RamDisk:
@@ -137,7 +137,7 @@ def teach(row_words: int) -> None:
 
 
 def result_text(start: int, end: int) -> bytes:
-    return b2a_base64(memoryview(files["/result"])[start:end])
+    return b2a_base64(bytes(memoryview(files["/result"])[start:end]))
 
 
 def time_floats(inputs: int, hidden: int, outputs: int, steps: int) -> int:

@@ -32,7 +32,7 @@ def load(path: Path, kind: bytes) -> bytes:
 def read(data: bytes, kind: bytes, source: object) -> Iterator[tuple[bytes, memoryview]]:
     """The tag and payload of every intact chunk."""
     _check_signature(data[:8], kind, source)
-    view, position = memoryview(data), 8
+    view, position, wasted_bytes = memoryview(data), 8, 0
     while (match := _TAG.search(data, position)) and match.start() + _HEAD.size <= len(data):
         start = match.start()
         tag, size = _HEAD.unpack_from(data, start)
@@ -42,6 +42,9 @@ def read(data: bytes, kind: bytes, source: object) -> Iterator[tuple[bytes, memo
             position = end + 4
         else:
             position = start + 1
+            wasted_bytes += size if size <= MAX_PAYLOAD_BYTES and end < len(data) else 0
+            if wasted_bytes > 4 * len(data) + 16 * MAX_PAYLOAD_BYTES:  # or the time would grow as the square
+                raise RavqbotError(f"{source} is too damaged to read. Use another copy.")
 
 
 def _check_signature(head: bytes, kind: bytes, source: object) -> None:

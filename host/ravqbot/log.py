@@ -98,6 +98,13 @@ def load_log(path: Path) -> Log:
 
 
 def decode_log(data: bytes, path: Path) -> Log:
+    try:
+        return _decode(data, path)
+    except (ValueError, struct.error):
+        raise RavqbotError(f"{path} passes its checksums, but is not laid out as a log. Use another copy.") from None
+
+
+def _decode(data: bytes, path: Path) -> Log:
     header: dict[bytes, memoryview] = {}
     blocks: list[memoryview] = []
     poses: dict[int, np.ndarray] = {}
@@ -132,7 +139,9 @@ def decode_log(data: bytes, path: Path) -> Log:
         expected = first + len(tables[-1])
         steps.append(np.arange(first, expected))
         if poses:
-            places.append(poses.get(first, np.full((expected - first, 3), np.nan, np.float32)))
+            places.append(
+                poses.get(first, np.full((expected - first, 3), np.nan, np.float32)).reshape(expected - first, 3)
+            )
     if intact_bytes < len(data):
         damage.append(f"{len(data) - intact_bytes} bytes are unreadable; the last intact step is {expected - 1}")
 

@@ -174,7 +174,9 @@ class TableFile:
         ):
             return None
         found = cells[str(words.index)].tolist() if words else []
-        tidy = {word: word.translate(swap).strip().strip('"') for word in set(found)}
+        if any(word.lstrip().startswith('"') for word in set(found)):
+            return None  # numpy takes a quote after a space for part of the word
+        tidy = {word: word.translate(swap).strip() for word in set(found)}
         return Chunk(np.array(filled) + first, values, [tidy[word] for word in found])
 
     def _read_by_cell(

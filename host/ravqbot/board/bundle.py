@@ -11,9 +11,7 @@ from pathlib import Path
 
 import mpy_cross
 
-import ravqbot_firmware
-import ravqbot_shared
-from ravqbot.board.linker import link
+from ravqbot.board.linker import PACKAGES, link
 from ravqbot.board.repl import SIGNATURE
 from ravqbot.board.specialise import specialise
 from ravqbot.errors import RavqbotError, UsageError
@@ -27,7 +25,6 @@ Files = dict[str, bytes]
 
 CODE_MODULE = "ravqbot_code"
 KERNEL_PACKAGE = "ravqbot_kernels"
-PACKAGES = {package.__name__: Path(package.__file__ or "").parent for package in (ravqbot_shared, ravqbot_firmware)}
 MAIN = SIGNATURE + b"\nfrom ravqbot_code import main\n\nmain()\n"
 BOOT = (
     SIGNATURE

@@ -9,13 +9,11 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterable
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-import ravqbot_firmware
-import ravqbot_shared
-
-PACKAGES = {package.__name__: Path(package.__file__ or "").parent for package in (ravqbot_shared, ravqbot_firmware)}
+# The firmware cannot run here, so it is found without being imported.
+PACKAGES = {name: Path(find_spec(name).origin).parent for name in ("ravqbot_shared", "ravqbot_firmware")}  # type: ignore[union-attr, arg-type]
 # A built-in name is otherwise found only after a search of all the globals has failed.
 PRELUDE = """from builtins import abs, len, max, min
 def load_class(package, module, name):

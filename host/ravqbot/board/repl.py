@@ -8,13 +8,12 @@ from binascii import crc32
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any, TypeVar
 
 from mpremote.transport import TransportError
 
-import ravqbot_firmware
 from ravqbot.board.link import TIMEOUT_S, Link
+from ravqbot.board.linker import PACKAGES
 from ravqbot.errors import RavqbotError
 from ravqbot.progress import Advance, no_progress
 
@@ -38,7 +37,7 @@ class _GarbledError(Exception):
 
 def board_source(module: str) -> str:
     """A firmware module as source, less the docstrings and comments that would only slow the link."""
-    tree = ast.parse(Path(ravqbot_firmware.__file__).with_name(f"{module}.py").read_text("utf-8"))
+    tree = ast.parse((PACKAGES["ravqbot_firmware"] / f"{module}.py").read_text("utf-8"))
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.FunctionDef | ast.ClassDef) and ast.get_docstring(node):
             node.body = node.body[1:] or [ast.Pass()]

@@ -7,13 +7,12 @@ plan is worked out here, and the rest is left for the board.
 import ast
 import copy
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
-import ravqbot_firmware
+from ravqbot.board.linker import PACKAGES
 from ravqbot.plan import Plan, constants
 
-TEMPLATES = Path(ravqbot_firmware.__file__).with_name("kernels")
+TEMPLATES = PACKAGES["ravqbot_firmware"] / "kernels"
 Names = dict[str, ast.expr]
 
 

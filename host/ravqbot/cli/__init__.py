@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ravqbot.cli import board, categorize, export, live, models, monitor, offline, report, simulate, study
+from ravqbot.cli import board, categorize, export, library, live, models, monitor, offline, report, simulate, study
 from ravqbot.errors import RavqbotError, UsageError
 
 
@@ -45,7 +45,7 @@ def cli() -> None:
     """
 
 
-for module in (simulate, board, live, monitor, offline, categorize, study, report, export, models):
+for module in (simulate, board, live, monitor, offline, categorize, study, report, export, models, library):
     for command in module.COMMANDS:
         cli.add_command(command)
 

@@ -32,16 +32,19 @@ def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) ->
       ravqbot flash --port emu:pico.img --board pico-5
     """
     from ravqbot.board import flash as flashing
+    from ravqbot.board.bundle import check_fits
     from ravqbot.board.link import is_virtual
     from ravqbot.board.repl import Repl
     from ravqbot.cli.connect import connect
+    from ravqbot.plan import make_plan
 
     def may_replace(name: str) -> bool:
         question = f"The board has a {name} of its own. Replace it, keeping a copy on the board?"
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
     robot = options.make_robot(choices)
-    robot.board_config()  # find mistakes before disturbing the board
+    # Find mistakes before disturbing the board.
+    check_fits(make_plan(robot.settings, robot.info.shape), robot.board_config()["hardware"]["chip"])
     if micropython and is_virtual(choices["port"]):
         raise UsageError("A virtual robot has MicroPython already. To give it another, use --image.")
     if micropython:

@@ -54,8 +54,8 @@ faults = click.option(
     "faults",
     multiple=True,
     metavar="FAULT",
-    help="Miswire a virtual robot: swapped-motors, reversed-left, reversed-right, unpowered, unplugged:SONAR, "
-    "stuck:SONAR or clone:SONAR.",
+    help="Miswire a virtual robot: swapped-motors, reversed-left, reversed-right, unpowered, jammed, "
+    "unplugged:SONAR, stuck:SONAR or clone:SONAR.",
 )
 table = together(
     click.option("--max-range", type=float, help='The reading that means "nothing seen", in the table\'s units.'),

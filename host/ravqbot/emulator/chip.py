@@ -1,8 +1,8 @@
 """An emulated RP2040 with a USB host attached. Every use of rp2040py's internals is in this module."""
 
 import operator
-import random
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,17 +45,17 @@ class Chip:
         self.connected = False
         self.resets = 0
         self.erase_s = 0.045  # how long a sector erase freezes the chip
-        self.flash_operations = 0
-        self.on_flash_operation: Callable[[], None] = lambda: None
-        self.power_cut_at: int | None = None  # the flash operation during which the power fails
-        self._reset_due: Callable[[], None] | None = None
+        # Called for each erase and page write, with a function that gives the flash as a power cut would leave
+        # it after some share of that operation.
+        self.on_flash_operation: Callable[[Callable[[float], bytes]], None] = lambda torn: None
+        self._watchdog_fired = False
         self._stop_on_output = False
         self._deadline = self._mcu.clock.create_alarm(self._simulator.stop)
 
         self._speed_up()
         self._attach_usb_host()
         self._attach_flash()
-        self._mcu.watchdog.on_watchdog_trigger = lambda: self._interrupt_for(self._watchdog_reset)
+        self._mcu.watchdog.on_watchdog_trigger = self._on_watchdog
         self._mcu.leave_reset()
 
     @property
@@ -82,15 +82,14 @@ class Chip:
                 self._restore_pio.schedule(0)
                 execute_batch(self._simulator, _INSTRUCTIONS_PER_CLOCK_TICK)
                 self._mcu.pio = self._pio
-            if reset := self._reset_due:
-                self._reset_due = None
-                reset()
+            if self._watchdog_fired:
+                self._watchdog_fired = False
+                self._reset(from_watchdog=True)
 
     def after(self, seconds: float, action: Callable[[], object]) -> None:
         self._mcu.clock.create_alarm(action).schedule(seconds * 1e9)
 
     def power_cycle(self) -> None:
-        self._mcu.watchdog.write_uint32(0, 0)
         self._mcu.watchdog.reset()
         self._reset(from_watchdog=False)
 
@@ -205,37 +204,29 @@ class Chip:
             if opcode not in (_PAGE_PROGRAM, _SECTOR_ERASE, _BLOCK_ERASE):
                 apply()
                 return
-            self.flash_operations += 1
-            self.on_flash_operation()
-            if self.flash_operations == self.power_cut_at:
-                self._tear(apply, ssi._address_from_buffer())
-                self._interrupt_for(self.power_cycle)
-                return
+            sector = ssi._address_from_buffer() // SECTOR_BYTES * SECTOR_BYTES
+            before = bytes(self._mcu.flash[sector : sector + SECTOR_BYTES])
             apply()
+            self.on_flash_operation(partial(self._torn, sector, before))
             # The chip waits with its interrupts off, while PWM, the watchdog and the world carry on.
             self._mcu.clock.tick(1e9 * (0.0007 if opcode == _PAGE_PROGRAM else self.erase_s))
 
         ssi._apply_command = apply_slowly
 
-    def _tear(self, apply: Callable[[], None], address: int) -> None:
-        """Carry out a flash operation on only the first part of its bytes."""
-        sector = address - address % SECTOR_BYTES
-        before = bytes(self._mcu.flash[sector : sector + SECTOR_BYTES])
-        reach = 256 if self._mcu.ssi._tx_buffer[0] == _PAGE_PROGRAM else SECTOR_BYTES
-        apply()
-        done = address - sector + random.Random(self.flash_operations).randrange(reach)
-        self._mcu.flash[sector + done : sector + SECTOR_BYTES] = before[done:]
+    def _torn(self, sector: int, before: bytes, share: float) -> bytes:
+        flash = bytearray(self.flash)
+        changed = [offset for offset, byte in enumerate(before) if byte != flash[sector + offset]]
+        for offset in changed[round(share * len(changed)) :]:
+            flash[sector + offset] = before[offset]
+        return bytes(flash)
 
-    def _interrupt_for(self, reset: Callable[[], None]) -> None:
-        """Reset between instructions, not in the middle of one."""
-        self._reset_due = reset
+    def _on_watchdog(self) -> None:
+        # Reset between instructions, not in the middle of one.
+        self._watchdog_fired = True
         self._simulator.stop()
 
-    def _watchdog_reset(self) -> None:
-        self._mcu.watchdog.write_uint32(0, 0)
-        self._reset(from_watchdog=True)
-
     def _reset(self, from_watchdog: bool) -> None:
+        self._mcu.watchdog.write_uint32(0, 0)  # a reset disables it, which rp2040py leaves out
         self.resets += 1
         self.connected = False
         self._input.clear()

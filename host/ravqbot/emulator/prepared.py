@@ -1,32 +1,33 @@
-"""Flash a virtual robot. A new one starts from a cached copy of the same flash, where there is one."""
+"""Give a virtual robot its firmware."""
 
-import hashlib
-import zlib
+from littlefs import LittleFS, UserContext
 
 from ravqbot.board import bundle
 from ravqbot.board.flash import flash
 from ravqbot.board.link import Link
 from ravqbot.board.repl import Repl
-from ravqbot.emulator.image import cache_folder
-from ravqbot.output import write_whole
+from ravqbot.emulator.chip import SECTOR_BYTES
+from ravqbot.errors import RavqbotError
 from ravqbot.robot import Robot
-
-MAX_CACHED = 40
 
 
 def install(link: Link, robot: Robot) -> None:
+    """A new robot has the files put straight into its filesystem, which saves emulating their upload."""
     assert link.virtual
     if not link.virtual.is_new:
         flash(Repl(link), robot)
         return
     chip = link.virtual.robot.chip
-    files = bundle.firmware_files(robot.info, robot.board_config(), "armv6m")
-    key = hashlib.sha256(chip.image.read_bytes() + repr(sorted(files.items())).encode()).hexdigest()[:24]
-    cached = cache_folder() / f"flashed-{key}.zlib"
-    if not cached.exists():
-        flash(Repl(link), robot)
-        write_whole(cached, zlib.compress(chip.flash, 1))
-        for old in sorted(cache_folder().glob("flashed-*.zlib"), key=lambda path: path.stat().st_mtime)[:-MAX_CACHED]:
-            old.unlink(missing_ok=True)
-    # Either way the robot now boots from the same bytes, so a run does not depend on the cache.
-    link.virtual.restart(zlib.decompress(cached.read_bytes()))
+    contents = chip.flash
+    # MicroPython has formatted the end of the flash by now, and littlefs signs its first sector.
+    starts = [at for at in range(0, len(contents), SECTOR_BYTES) if contents[at + 8 : at + 16] == b"littlefs"]
+    if not starts:
+        raise RavqbotError(f"{chip.image} did not start as MicroPython does. Give --image a build for RPI_PICO.")
+    disk = UserContext(buffer=bytearray(contents[starts[0] :]))
+    filesystem = LittleFS(disk, block_size=SECTOR_BYTES, block_count=len(disk.buffer) // SECTOR_BYTES, prog_size=256)
+    for path, data in bundle.firmware_files(robot.info, robot.board_config(), "armv6m").items():
+        filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
+        with filesystem.open(path, "wb") as stream:
+            stream.write(data)
+    filesystem.unmount()
+    link.virtual.restart(contents[: starts[0]] + disk.buffer)

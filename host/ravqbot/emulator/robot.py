@@ -49,7 +49,7 @@ class VirtualRobot:
 
     def add_faults(self, names: Iterable[str]) -> None:
         """Faults as `--fault` spells them."""
-        motors = {"swapped-motors", "reversed-left", "reversed-right", "unpowered"}
+        motors = {"swapped-motors", "reversed-left", "reversed-right", "unpowered", "jammed"}
         sonars = {
             f"{kind}:{sonar.name}": (index, kind)
             for index, sonar in enumerate(self.profile.sonars)
@@ -94,7 +94,7 @@ class VirtualRobot:
 
     def _wheel_speeds_m_s(self) -> list[float]:
         dead_band, faults = self.motors.dead_band, self.motor_faults
-        top_m_s = 0 if "unpowered" in faults else self.profile.body.wheel_speed_m_s
+        top_m_s = 0 if faults & {"unpowered", "jammed"} else self.profile.body.wheel_speed_m_s
         duties = self.wheel_duties()[:: -1 if "swapped-motors" in faults else 1]
         return [
             math.copysign(max(0, abs(duty) - dead_band) / (1 - dead_band) * top_m_s, -duty if reverse else duty)

@@ -1,5 +1,6 @@
 """Power up a virtual robot, and keep its flash in a file between commands."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -32,8 +33,9 @@ def virtual_port(
     with ExitStack() as stack:
         flash = None
         if file:
+            file.parent.mkdir(parents=True, exist_ok=True)
             try:
-                stack.enter_context(FileLock(f"{file}.lock", blocking=False))
+                stack.enter_context(FileLock(_lock_file(file), blocking=False))
             except Timeout:
                 raise RavqbotError(
                     f"{file} is busy: another command is using that virtual robot. Wait for it."
@@ -49,6 +51,10 @@ def virtual_port(
             if file:
                 surroundings = {"profile": profile.model_dump(), "world": world.model_dump()}
                 write_whole(file, port.robot.chip.flash + json.dumps(surroundings).encode())
+
+
+def _lock_file(file: Path) -> Path:
+    return image.cache_folder() / "locks" / hashlib.sha256(bytes(file.resolve())).hexdigest()[:24]
 
 
 def _load(file: Path) -> tuple[bytes, Profile, World]:
