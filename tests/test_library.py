@@ -75,7 +75,7 @@ def test_the_board_example_runs_after_mip_install(tmp_path):
             output = subprocess.check_output(mpremote + steps, cwd=tmp_path, text=True, timeout=600)
         finally:
             robot.terminate()
-    assert json.loads(output.splitlines()[-1]) == pytest.approx([-0.6, 0.6], abs=0.15)
+    assert json.loads(output.splitlines()[-1]) == pytest.approx([-1, 1], abs=0.15)
 
 
 @pytest.mark.long

@@ -1,6 +1,8 @@
 import json
 import shutil
+from collections import Counter
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -123,7 +125,7 @@ def test_a_comparison(ravqbot, visit, tmp_path):
     ravqbot("report", tmp_path, "--out", "page")
     tab = visit("page/report.html")
     assert tab.inner_text("h1") == MARKUP
-    assert f"The interval of {MARKUP} is clear of every other." in tab.inner_text("section")
+    assert f"Highest: {MARKUP}. Clearly lower: none." in tab.inner_text("section")
 
     (tmp_path / "summary.json").write_text('{"title": "t", "metric": "laps", "rows": []}')
     assert "not a comparison's summary" in ravqbot("report", tmp_path, status=1).stderr
@@ -154,6 +156,38 @@ def test_the_lesson_alone_foretells_the_driving(tmp_path, teach, level, seed):
     assert verdict.level == level
     assert (drive["laps"] >= 2 and drive["guard_steps"] < 60 and drive["distance_m"] > 55) == (level == "ready")
     assert any(line.startswith("Teach more of") for line in verdict.advice) == (level != "ready")
+
+
+@pytest.mark.long
+def test_how_often_the_verdict_is_right(tmp_path):
+    """Prints the table in docs/report.md."""
+    setups = [("--world", world) for world in ("two-rooms", "box", "cave", "office")]
+    setups += [("--board", "pico-3"), ("--set", "governor.kind=none")]
+    tally = Counter()
+    for setup, seed in product(setups, range(21, 26)):
+        common = (*setup, "--seed", seed, "--force")
+        teacher = simulate(tmp_path, *common, "--teach", 4000, "--drive", 0)["teach"]
+        for steps in (100, 200, 300, 600, 1500, 3000):
+            simulate(tmp_path, *common, "--teach", steps, "--drive", 0)
+            level = judge(scene_of(tmp_path)).level
+            network = simulate(tmp_path, *common, "--teach", steps, "--drive", 4000)["drive"]
+            drove_well = (
+                network["collisions"] <= teacher["collisions"]
+                and network["guard_steps"] <= teacher["guard_steps"] + 80
+                and network["distance_m"] >= 0.8 * teacher["distance_m"]
+                and network["laps"] >= 0.7 * teacher["laps"]
+            )
+            tally.update([(level, drove_well), (steps, level), (steps, drove_well)])
+    print(*sorted(map(str, tally.items())), sep="\n")
+    assert tally["ready", True] >= max(50, 20 * tally["ready", False])
+    assert tally["not-ready", False] > tally["not-ready", True]
+
+
+def test_a_log_of_driving_alone_is_judged_by_its_driving(run, tmp_path):
+    simulate(tmp_path, "--board", run.parent / "robot.toml", "--model", run, "--teach", 0, "--drive", 400)
+    scene = scene_of(tmp_path)
+    assert judge(scene).level == "ready"
+    assert b'id="scatter"' not in page.run_page(scene, judge(scene), "driving")
 
 
 def test_trouble_while_driving_overrules_a_good_lesson(run):

@@ -52,13 +52,13 @@ class Sample:
 
     @property
     def facts(self) -> dict[str, str]:
-        status = self.status
+        status, is_running = self.status, self.status.mode != records.IDLE
         return {
             "mode": self.mode,
             "step": str(status.steps),
             "taught": str(status.taught_steps),
-            "situation": str(status.situation) if status.situation >= 0 else "-",
-            "category": str(status.category) if status.category >= 0 else "-",
+            "situation": str(status.situation) if is_running and status.situation >= 0 else "-",
+            "category": str(status.category) if is_running and status.category >= 0 else "-",
             "error": "-" if self.error is None else f"{self.error:.2f}",
             "guard": str(status.blocked_steps),
             "loop": f"{status.busy_us / 1000:.1f} ms of {status.interval_ms} ms",

@@ -42,6 +42,8 @@ def _frames(scene: Scene) -> Iterator[Image.Image]:
     trail, font = ImageDraw.Draw(ground), ImageFont.load_default(30)
     for wall in walls:
         trail.line(pixels(wall), WALL_COLOUR, 5)
+    for ring_m in () if has_map else (0.5, 1, VIEW_M):
+        trail.ellipse(pixels(np.array([[-ring_m, ring_m], [ring_m, -ring_m]])), outline=BEAM_COLOUR)
 
     drawn = 0
     for index in np.linspace(0, len(log) - 1, min(MAX_FRAMES, len(log))).astype(int).tolist():

@@ -54,13 +54,13 @@ def comparison_page(summary: Summary) -> bytes:
 
 
 def _finding(rows: list[Row]) -> str:
-    """A summary does not say whether more is better, so this names both ends."""
-    top, *others = sorted(rows, key=lambda row: -row.mean)
-    if not others:
-        return f"{top.variant} has a mean of {top.mean:.3g}."
-    ends = f"{top.variant} is highest ({top.mean:.3g}), and {others[-1].variant} lowest ({others[-1].mean:.3g})."
-    if top.seeds < 2:
-        return f"{ends} One seed cannot tell that from chance."
-    close = [row.variant for row in others if row.high >= top.low]
-    overlap = f"overlaps that of {', '.join(close)}" if close else "is clear of every other"
-    return f"{ends} The interval of {top.variant} {overlap}."
+    top = max(rows, key=lambda row: row.mean)
+    leaders = ", ".join(row.variant for row in rows if row.mean == top.mean)
+    others = [row for row in rows if row.mean < top.mean]
+    groups = {
+        "Clearly lower": [row.variant for row in others if row.high < top.low],
+        "Lower, but the intervals overlap": [row.variant for row in others if row.high >= top.low],
+    }
+    return " ".join(
+        [f"Highest: {leaders}.", *(f"{how}: {', '.join(names)}." for how, names in groups.items() if names)]
+    )

@@ -98,12 +98,8 @@ def _lesson_findings(scene: Scene, proven: bool) -> list[Finding]:
     else:
         findings = [_finding(match, MIN_MATCH, text, "at least {:.0%}")]
     if bumps := count_episodes(scene.log.flagged(TOUCHING) & scene.taught):
-        findings.append(Finding("doubtful", f"The teacher bumped or stalled {_times(bumps)}, and a copy will too."))
+        findings.append(Finding("doubtful", f"A network copies its teacher, whose bumps and stalls came to {bumps:,}."))
     return findings
-
-
-def _times(count: int) -> str:
-    return "once" if count == 1 else f"{count:,} times"
 
 
 def _alone(scene: Scene) -> slice:
@@ -127,8 +123,8 @@ def _driving_findings(scene: Scene) -> list[Finding]:
 
     bumps = count_episodes(log.flagged(TOUCHING)[alone])
     if bumps or not findings:
-        text = f"In {steps:,} steps alone, it logged a bump or a stall {_times(bumps)}"
-        findings.append(_finding(1000 * bumps / steps, MAX_BUMPS_IN_1000, text, "never"))
+        text = f"Bumps and stalls in its last {steps:,} steps alone: {bumps:,}"
+        findings.append(_finding(1000 * bumps / steps, MAX_BUMPS_IN_1000, text, "none"))
     forward = log.commands("motor")[:, 0] / records.FULL
     if len(taught) >= MIN_LESSON_STEPS and forward[taught].mean() > 0.1:
         pace = max(0, forward[alone].mean() / forward[taught].mean())
