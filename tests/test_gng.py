@@ -159,7 +159,7 @@ def test_every_governor_teaches_a_lap_with_a_gas(kind, governor):
         simulation = Simulation(Robot(load_profile("pico-5"), settings, seed=seed), load_world("two-rooms"))
         simulation.run(TEACH, 1500)
         driven.append(simulation.run(DRIVE, 1600))
-    # With any quantiser, `histories` misses the doorway on about one seed in ten.
+    # `histories` fails to lap on about one seed in ten.
     assert sum(outcome.laps > 0 for outcome in driven) >= (2 if governor == "histories" else 3)
     assert not any(outcome.collisions for outcome in driven)
 
@@ -197,12 +197,18 @@ def test_a_step_with_a_gas_allocates_nothing(workbench):
 def test_the_emulated_pico_laps_after_one_taught_lap(ravqbot):
     port = ("--port", "emu:pico.img")
     result = json.loads(ravqbot("run", *port, "--preset", "gng", "--teach", 1300, "--drive", 1400, "--json").stdout)
-    print(result)
     assert result["teach"]["laps"] == 1
     assert result["drive"]["laps"] >= 1
     assert result["drive"]["collisions"] == 0
     ravqbot("pull", *port, "--out", "logs")
     assert "2700" in ravqbot("verify", "logs").stdout
+
+
+@pytest.mark.long
+def test_compare_shows_the_gas_beside_the_ravq(ravqbot):
+    table = ravqbot("compare", "--vary", "quantiser.kind=adaptive,gng", "--seeds", 3, "--jobs", 1).stdout
+    rows = [line.split()[1:3] for line in table.splitlines() if line.startswith("plain")]
+    assert rows == [["quantiser.kind=adaptive", "100.0"], ["quantiser.kind=gng", "100.0"]]
 
 
 @pytest.mark.long

@@ -231,7 +231,6 @@ def test_on_the_emulated_pico_bumps_fall_tenfold(ravqbot):
     run = ("run", "--port", "emu:pico.img", "--world", "pen.toml", "--json")
     before = json.loads(ravqbot(*run, "--preset", "ico", "--drive", 700).stdout)["drive"]
     after = json.loads(ravqbot(*run, "--teach", 300, "--drive", 700).stdout)
-    print(before, after)
     assert before["collisions"] >= 10 * max(1, after["drive"]["collisions"])
     assert after["drive"]["distance_m"] >= before["distance_m"]
     ravqbot("pull", "--port", "emu:pico.img", "--out", "logs")

@@ -88,10 +88,10 @@ def _show_drift(axes: Axes) -> dict[str, float]:
 def _show_td(axes: Axes) -> float:
     weights = temporal_difference(100)
     for trial in (1, 10, 25, 50, 100):
-        axes.plot(range(-10, 0), weights[trial - 1], ".-", label=f"trial {trial}")
+        axes.plot(range(-10, 0), weights[trial - 1], ".-", label=str(trial))
     axes.set(title="TD's prediction creeps back to the cue", xlabel="ticks from the reward", ylabel="prediction")
-    axes.set_ylim(-0.05, 1.35)
-    axes.legend(fontsize=8, loc="upper center", ncols=3)
+    axes.set_ylim(-0.05, 1.5)
+    axes.legend(title="trial", fontsize=8, loc="upper center", ncols=3)
     return round(float(np.abs(weights[-1] - 1).max()), 4)
 
 
