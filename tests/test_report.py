@@ -125,7 +125,7 @@ def test_a_comparison(ravqbot, visit, tmp_path):
     ravqbot("report", tmp_path, "--out", "page")
     tab = visit("page/report.html")
     assert tab.inner_text("h1") == MARKUP
-    assert f"Highest: {MARKUP}. Clearly lower: none." in tab.inner_text("section")
+    assert f"Highest: “{MARKUP}”. Clearly lower: “none”." in tab.inner_text("section")
 
     (tmp_path / "summary.json").write_text('{"title": "t", "metric": "laps", "rows": []}')
     assert "not a comparison's summary" in ravqbot("report", tmp_path, status=1).stderr

@@ -55,11 +55,11 @@ def comparison_page(summary: Summary) -> bytes:
 
 def _finding(rows: list[Row]) -> str:
     top = max(rows, key=lambda row: row.mean)
-    leaders = ", ".join(row.variant for row in rows if row.mean == top.mean)
+    leaders = ", ".join(f"“{row.variant}”" for row in rows if row.mean == top.mean)
     others = [row for row in rows if row.mean < top.mean]
     groups = {
-        "Clearly lower": [row.variant for row in others if row.high < top.low],
-        "Lower, but the intervals overlap": [row.variant for row in others if row.high >= top.low],
+        "Clearly lower": [f"“{row.variant}”" for row in others if row.high < top.low],
+        "Lower, but the intervals overlap": [f"“{row.variant}”" for row in others if row.high >= top.low],
     }
     return " ".join(
         [f"Highest: {leaders}.", *(f"{how}: {', '.join(names)}." for how, names in groups.items() if names)]
