@@ -70,5 +70,4 @@ def rig(chosen=None, flash=None, world=None):
             install(link, chosen)
         made = Rig(link)
         made.console.attach()
-        made.wait(0.2)  # until every sonar has been read
         yield made

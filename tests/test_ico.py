@@ -221,7 +221,7 @@ def test_the_board_agrees_on_extreme_inputs(workbench, settings, channels):
 
 @pytest.mark.long
 def test_a_step_allocates_nothing(workbench):
-    assert step_case("step", "behaviour.kind=ico", "guard.enabled=false")(workbench, 1)["step_alloc_bytes"] == 0
+    assert step_case("step", "behaviour.kind=ico")(workbench, 1)["step_alloc_bytes"] == 0
 
 
 @pytest.mark.long

@@ -59,7 +59,8 @@ class Loop:
                 sonars.fire()
                 due_ms = self._wait(due_ms, self._ping_ms)
                 sonars.collect()
-            self._step()
+            if not sonars.unread:
+                self._step()
             due_ms = self._wait(due_ms, self._compute_ms)
 
     def close(self) -> None:

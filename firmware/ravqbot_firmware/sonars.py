@@ -38,6 +38,8 @@ class Sonars:
             echo.irq(self._on_edge, Pin.IRQ_RISING | Pin.IRQ_FALLING, **options)
 
     def forget(self) -> None:
+        """Something else has written over the readings."""
+        self.unread = len(self._readings)
         for index in range(len(self._readings)):
             self._readings[index] = UNPLUGGED
 
@@ -67,6 +69,8 @@ class Sonars:
                 reading = NO_ECHO
         self._listening = None
         self._readings[index] = reading
+        if self.unread:
+            self.unread -= 1
         self._faults[index] = min(self._faults[index] + 1, self._dead_turns) if UNPLUGGED <= reading < NO_ECHO else 0
         self._index = (index + 1) % len(self._names)
 

@@ -67,7 +67,8 @@ class Info(Section):
         headings = tuple(round(sonar.heading_deg) for sonar in self.profile.sonars) if self.profile else ()
         # A robot's readings stay millimetres. A table's are rescaled to use the whole of Q15.
         full_scale = round(self.max_range) if self.outputs.kind == "command" and self.max_range <= ONE else ONE
-        return Shape(len(self.sensors), len(self.outputs.names), full_scale, headings)
+        bumpers = bool(self.profile and self.profile.bumpers)
+        return Shape(len(self.sensors), len(self.outputs.names), full_scale, headings, bumpers)
 
     def readings(self, ranges: np.ndarray, max_range: float | None = None) -> np.ndarray:
         """Ranges as the learner takes them. `max_range` is in their units, where those are not the model's."""

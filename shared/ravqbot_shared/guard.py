@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 class Guard:
     """Limits speed and acceleration, and turns away from a near obstacle instead of driving into it."""
 
-    def __init__(self, config: "dict[str, Any]") -> None:
+    def __init__(self, config: "dict[str, Any]", avoids_obstacles: bool = True) -> None:
         self.forward = self.turn = 0
         self._enabled = config["enabled"]
         self._max_forward = config["max_forward"]
         self._max_gain = config["max_gain"]  # in one step
         self._hold_steps = config["hold_steps"]
         # For each sonar: its index, the reading that is too near, and which way leads away from it.
-        self._ahead = config["ahead"]
+        self._ahead = config["ahead"] if avoids_obstacles else []
         self._behind = config["behind"]
         self._hold = 0
         self._away = 0

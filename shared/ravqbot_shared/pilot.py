@@ -25,9 +25,11 @@ class Pilot:
 
     def __init__(self, config: "dict[str, Any]", learner: "Learner") -> None:
         self.learner = learner
-        self.guard = Guard(config["guard"])
+        # A learner with no teacher learns from its bumps, and has its own reflex for them.
+        careful = learner.needs_teacher
+        self.guard = Guard(config["guard"], careful)
         self.teacher = load_class("ravqbot_shared.teachers", config["teacher"]["kind"], "Teacher")(config["teacher"])
-        self._recovery = Recovery(config["recovery"], len(learner.readings)) if config["recovery"] else None
+        self._recovery = Recovery(config["recovery"], len(learner.readings)) if config["recovery"] and careful else None
         self.flags = 0
         self.teacher_forward = self.teacher_turn = 0
         self.blocked_steps = 0

@@ -21,4 +21,6 @@ def known_answer(learner: "Learner") -> int:
                 readings[index] = draw(1500)
         bump = BUMP_LEFT if step % 8 == 6 else 0
         learner.step(TAUGHT | LEARNED | bump, draw(255) - 127, draw(255) - 127)
+    learner.situation = learner.category = -1
+    learner.forward = learner.turn = 0
     return int(learner.digest())

@@ -1,17 +1,15 @@
 """Compile the files that a board needs, and no others."""
 
-import ast
 import json
 import subprocess
 import tempfile
 from collections.abc import Iterable
 from functools import cache
-from importlib.util import resolve_name
 from pathlib import Path
 
 import mpy_cross
 
-from ravqbot.board.linker import PACKAGES, link
+from ravqbot.board.linker import link
 from ravqbot.board.repl import SIGNATURE
 from ravqbot.board.specialise import specialise
 from ravqbot.errors import RavqbotError, UsageError
@@ -36,13 +34,8 @@ for number in %s:
 """
 )
 # What is left for the learner's memory on the smallest boards of each kind, beside the firmware.
-MAX_MEMORY_BYTES = {
-    "rp2040": 96 << 10,
-    "rp2350a": 256 << 10,
-    "rp2350b": 256 << 10,
-    "esp32": 40 << 10,
-    "esp32s3": 40 << 10,
-}
+MAX_MEMORY_BYTES = {"rp2040": 96 << 10, "rp2350": 256 << 10}
+SMALLEST_MEMORY_BYTES = 40 << 10  # an ESP32's
 
 
 def firmware_files(info: Info, config: Config, architecture: str) -> Files:
@@ -64,7 +57,7 @@ def firmware_files(info: Info, config: Config, architecture: str) -> Files:
 
 
 def check_fits(plan: Plan, chip: str, copies: int = 1) -> None:
-    needed, available = 4 * copies * plan["words"], MAX_MEMORY_BYTES[chip]
+    needed, available = 4 * copies * plan["words"], MAX_MEMORY_BYTES.get(chip[:6], SMALLEST_MEMORY_BYTES)
     if needed > available:
         raise UsageError(
             f"These settings need {needed >> 10} KiB of RAM, and an {chip} has {available >> 10} KiB to spare. "
@@ -77,17 +70,8 @@ def code_files(plan: Plan, architecture: str, modules: Iterable[str], name: str 
     modules = [*modules, f"ravqbot_shared.{plan['learner']}"]
     if "governor" in plan:
         modules.append(f"ravqbot_shared.governors.{plan['governor']['kind']}")
-    return {f"{name}.mpy": compile_source(link(modules), name, architecture)} | kernel_files(
-        plan, parts(plan), architecture
-    )
-
-
-def learner_files(plan: Plan, architecture: str, roots: Iterable[str]) -> Files:
-    """The plan's kernels and parts, the modules in `roots`, and all that those import."""
-    modules = [*roots, f"ravqbot_shared.{plan['learner']}"]
-    if "governor" in plan:
-        modules.append(f"ravqbot_shared.governors.{plan['governor']['kind']}")
-    return module_files(modules, architecture) | kernel_files(plan, parts(plan), architecture)
+    code = compile_source(link(modules), name, architecture)
+    return {f"{name}.mpy": code} | kernel_files(plan, parts(plan), architecture)
 
 
 def kernel_files(plan: Plan, names: Iterable[str], architecture: str) -> Files:
@@ -96,35 +80,12 @@ def kernel_files(plan: Plan, names: Iterable[str], architecture: str) -> Files:
     }
 
 
-def module_files(roots: Iterable[str], architecture: str) -> Files:
-    files, waiting = {}, list(roots)
-    while waiting:
-        module = waiting.pop()
-        package, *names = module.split(".")
-        if package not in PACKAGES:
-            continue
-        path = PACKAGES[package].joinpath(*names)
-        path = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
-        target = f"{package}/{path.relative_to(PACKAGES[package]).with_suffix('.mpy').as_posix()}"
-        if target in files or not path.exists():
-            continue
-        source = path.read_text("utf-8")
-        files[target] = compile_source(source, path.name, architecture)
-        parent = module if path.stem == "__init__" else module.rpartition(".")[0]
-        waiting += [parent, module.rpartition(".")[0]]
-        # Imports under `if TYPE_CHECKING` are not at the top level, so they are left out.
-        for node in ast.parse(source).body:
-            if isinstance(node, ast.ImportFrom):
-                origin = resolve_name("." * node.level + (node.module or ""), parent)
-                waiting += [origin, *(f"{origin}.{alias.name}" for alias in node.names if alias.name.islower())]
-    return files
-
-
 @cache
 def compile_source(source: str, name: str, architecture: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source_file, compiled = Path(folder, "module.py"), Path(folder, "module.mpy")
         source_file.write_text(source, "utf-8")
+        # -O3 leaves out line numbers, which would be those of the linked text.
         arguments = [f"-march={architecture}", "-O3", "-s", name, "-o", str(compiled), str(source_file)]
         messages = mpy_cross.run(*arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT).communicate()[0]
         # The compiler can print an error and still exit with 0, so any message is a failure.

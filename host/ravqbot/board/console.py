@@ -59,16 +59,15 @@ class Console:
 
     def attach(self) -> Status:
         """Reach the firmware, without disturbing it if it is running, and starting it if it is not."""
-        if status := self.try_request("status", tries=3):
+        if status := self.try_request("status"):
             return status
         repl = Repl(self.link)
         if not repl.has_firmware():
             raise RavqbotError(f"The board on {self.link.name} has no ravqbot firmware. Run `ravqbot flash` first.")
         repl.restart()
-        if status := self.try_request("status", tries=4):
+        if status := self.try_request("status"):
             return status
-        # Start it by hand, to learn why it does not stay up.
-        Repl(self.link).run("import main")
+        Repl(self.link).run("import main", tries=1)  # by hand, to learn why it does not stay up
         raise RavqbotError(f"The firmware on {self.link.name} does not answer. Run `ravqbot flash` again.")
 
     def request(self, verb: str, *numbers: int) -> Status:
@@ -89,6 +88,9 @@ class Console:
                 reply = self._read_reply(REPLY_S)
                 if reply and reply[0] == self._sequence:
                     return reply[1]
+            if self._line.startswith(b">>> "):
+                self._line.clear()
+                break  # that is MicroPython's own prompt, so the firmware is not running
         return None
 
     def send(self, verb: str, *numbers: int, want_status: bool = False) -> None:

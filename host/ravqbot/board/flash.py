@@ -1,6 +1,7 @@
 """Put the firmware, a profile and settings on a board."""
 
 import json
+import re
 from binascii import crc32
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -51,7 +52,8 @@ def identify(repl: Repl) -> Target:
         )
     if mpy >> 10 & 15 not in ARCHITECTURES:
         raise RavqbotError(f"This MicroPython ({machine}) cannot run viper code. Use an RP2040, RP2350 or ESP32 board.")
-    chip = machine.rpartition(" ")[2].lower().replace("-", "").removesuffix("riscv")
+    # The name ends in the chip's, such as "with RP2350-RISCV", "with ESP32-UNICORE" or "with ESP32-S3".
+    chip = re.sub(r"-(?=[sc]\d)|-.*", "", machine.rpartition(" ")[2].lower())
     return Target(machine, micropython, ARCHITECTURES[mpy >> 10 & 15], chip)
 
 
@@ -107,8 +109,7 @@ def _install(
     if model:
         notes += _replace_model(repl, model)
     repl.restart()
-    console = Console(repl.link)
-    status = console.try_request("status", tries=4) or console.attach()
+    status = Console(repl.link).attach()
     if status.message.startswith("the self-test failed"):
         raise RavqbotError(f"The firmware was copied, but {status.message}.")
     return Flashed(target, len(changed), len(files) - len(changed), status, notes)

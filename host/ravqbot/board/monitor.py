@@ -68,8 +68,7 @@ class Sample:
 
 def watch(console: Console, profile: Profile | None, seconds: float) -> Iterator[Sample]:
     """At least one sample, and more until `seconds` of the robot's time have passed."""
-    # `attach` soon interrupts a silent board, and one that is saving its model is silent for seconds.
-    status = console.try_request("status") or console.attach()
+    status = console.attach()
     count = len(status.readings)
     names = [sonar.name for sonar in profile.sonars] if profile else [f"sonar{n + 1}" for n in range(count)]
     if len(names) != count:

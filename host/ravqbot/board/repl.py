@@ -60,8 +60,8 @@ class Repl:
         """Call a function on the board. Arguments travel as literals, so no text in them can run."""
         return self._retrying(lambda: self._exchange(function, arguments))
 
-    def run(self, code: str) -> None:
-        self._retrying(lambda: self._execute(code))
+    def run(self, code: str, tries: int = TRIES) -> None:
+        self._retrying(lambda: self._execute(code), tries)
 
     def sizes(self, folder: str) -> dict[str, int]:
         return dict(self.call("sizes", folder))

@@ -84,8 +84,7 @@ class Workbench:
         return replace(model, state=self.read_result(0, model.plan["state_words"]))
 
     def _load_learner(self, model: Model, modules: list[str], data: bundle.Files) -> None:
-        chip = next(name for name in bundle.MAX_MEMORY_BYTES if name.startswith(self.target.chip[:5]))
-        bundle.check_fits(model.plan, chip, copies=2)
+        bundle.check_fits(model.plan, self.target.chip, copies=2)
         files = bundle.code_files(model.plan, self.target.architecture, ["ravqbot_firmware.loader", *modules])
         self._load(files, data | {"plan": encode(model.plan), "state": model.state})
 

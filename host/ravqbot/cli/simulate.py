@@ -49,7 +49,7 @@ def sim(
     simulation = Simulation(
         robot, surroundings, robot.adopt(load_model(model_path), model_path) if model_path else None
     )
-    if drive and teach + simulation.model.taught_steps < MIN_TAUGHT_STEPS:
+    if drive and not simulation.learner.trained and teach + simulation.model.taught_steps < MIN_TAUGHT_STEPS:
         raise UsageError(
             f"An untrained network never drives. Raise --teach to {MIN_TAUGHT_STEPS} or more, or give --model."
         )
@@ -127,6 +127,7 @@ def emulate(listen: int, flash_file: Path | None, bare: bool, as_json: bool, **c
         from ravqbot.emulator.server import serve
 
         assert link.virtual
+        link.wait(1)  # until it has started, which takes the emulator several seconds
         try:
             serve(link.virtual, listen, announce)
         except KeyboardInterrupt:
