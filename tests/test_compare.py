@@ -112,6 +112,7 @@ def test_numeric_targets_are_scored_by_their_error(ravqbot):
         ("--seeds 10000 --scenarios plain,noisy,changed", "limit is 100000"),
         ("--max-range 5", "only a table"),
         ("table.csv --world cave", "only a simulation"),
+        ("--presets ico", "no lesson to score"),
         ("--teacher nobody", "no teacher"),
     ],
 )

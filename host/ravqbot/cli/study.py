@@ -57,11 +57,12 @@ def compare(sources: tuple[Path, ...], out: Path | None, force: bool, as_json: b
     """
     from ravqbot.experiments import results, sweep
     from ravqbot.experiments.scenarios import Scenario
-    from ravqbot.experiments.variants import BASELINES, make_variants, split
+    from ravqbot.experiments.variants import BASELINES, is_set, make_variants, split
     from ravqbot.output import output_folder
 
     governors = choices["governors"]
-    if governors is None and not (choices["presets"] or choices["vary"]):
+    chosen = choices["presets"] or choices["vary"] or is_set("governor.kind", choices["assignments"])
+    if governors is None and not chosen:
         governors = ",".join(BASELINES)
     variants = make_variants(
         [f"governor.kind={governors}"] * (governors is not None) + list(choices["vary"]),

@@ -20,6 +20,7 @@ from ravqbot.worlds import load_world
 PRESETS = ("wiki-ungoverned", "wiki-changes", "wiki-histories", "wiki-models", "default")
 BEFORE_LIP, BEYOND_LIP = (4.4, 2.6), (5.9, 2.0)  # beside the dividing wall, in the large room and in the small
 NEAR_M = 0.6
+LIP_STEPS = 500  # about twice what the teacher takes
 CLAIMS = (
     ("laps", "wiki-changes", "wiki-ungoverned"),
     ("laps", "wiki-histories", "wiki-ungoverned"),
@@ -44,7 +45,7 @@ class _Lip(WorldCase):
 
 
 def _rounds_lip(drive: Drive) -> bool:
-    return bool(np.linalg.norm(drive.path - BEYOND_LIP, axis=1).min() < NEAR_M)
+    return bool(np.linalg.norm(drive.path[:LIP_STEPS] - BEYOND_LIP, axis=1).min() < NEAR_M)
 
 
 def run(out: Path, full: bool, seed: int) -> dict[str, Any]:

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 
 from ravqbot.categorize import categorize
 from ravqbot.experiments.in_world import Drive, drive
 from ravqbot.experiments.places import agreement, draw_categories, places, record
 from ravqbot.experiments.sweep import seeds_from
 from ravqbot.experiments.variants import UNGUARDED
-from ravqbot.model import Info, Model, Outputs
+from ravqbot.model import Info, Outputs
 from ravqbot.plots import DRIVE_COLOUR, TEACH_COLOUR, draw_world
 from ravqbot.profile import load_profile
 from ravqbot.replay import Lesson, predict, replay
@@ -25,6 +25,7 @@ from ravqbot.weights import driving_weights
 from ravqbot.worlds import World, load_world
 from ravqbot_shared.records import TEACH
 
+KNEES = {"linear ranges": 0, "compressed ranges": 1 / 16}  # the wiki's are linear
 HIDDEN_RAVQ = Observer(window=10, epsilon=0.2, delta=0.5, alpha=0.03)
 LEVEL_ONE = load_settings("nolfi-tani", base=UNGUARDED)
 LEVEL_TWO = load_settings(assignments=["inputs.previous_command=none"], base=LEVEL_ONE)
@@ -38,7 +39,7 @@ class Size:
     level_two_updates: int = 45_000
 
 
-DEFAULT, FULL = Size(8), Size(50)
+DEFAULT, FULL = Size(5), Size(30)
 
 
 @dataclass(frozen=True)
@@ -53,21 +54,27 @@ class Trial:
 
 def run(out: Path, full: bool, seed: int) -> dict[str, Any]:
     size, world = FULL if full else DEFAULT, load_world("two-rooms")
-    trials: list[Trial] = Parallel(-1)(delayed(trial)(world, s, size) for s in seeds_from(seed, size.seeds))
-    predictions = {name: float(np.mean([t.predictions[name] for t in trials])) for name in trials[0].predictions}
+    figure = Figure(figsize=(13, 7), layout="constrained")
+    found = {}
+    for row, (scale, knee) in zip(figure.subfigures(2, squeeze=False)[:, 0], KNEES.items(), strict=True):
+        trials = Parallel(-1)(delayed(trial)(world, knee, s, size) for s in seeds_from(seed, size.seeds))
+        predictions = {name: float(np.mean([t.predictions[name] for t in trials])) for name in trials[0].predictions}
+        row.suptitle(scale.capitalize(), weight="bold")
+        _draw(row, world, trials[0], predictions)
+        found[scale] = {
+            "categories": [len(t.names) for t in trials],
+            "agreement_with_places": float(np.mean([t.agreement for t in trials])),
+            "drives": {name: [t.drives[name].ending for t in trials] for name in trials[0].drives},
+            "next_category_percent": predictions,
+        }
     out.mkdir(parents=True, exist_ok=True)
-    _draw(out / "nolfi-tani.png", world, trials[0], predictions)
-    return {
-        "seeds": size.seeds,
-        "categories": [len(t.names) for t in trials],
-        "agreement_with_places": float(np.mean([t.agreement for t in trials])),
-        "drives": {name: [t.drives[name].ending for t in trials] for name in trials[0].drives},
-        "next_category_percent": predictions,
-    }
+    figure.savefig(out / "nolfi-tani.png", dpi=75)
+    return found
 
 
-def trial(world: World, seed: int, size: Size) -> Trial:
-    robot = Robot(load_profile("pioneer"), LEVEL_ONE, seed=seed)
+def trial(world: World, knee: float, seed: int, size: Size) -> Trial:
+    settings = load_settings(assignments=[f"inputs.knee={knee}"], base=LEVEL_ONE)
+    robot = Robot(load_profile("pioneer"), settings, seed=seed)
     simulation = Simulation(robot, world)
     simulation.run(TEACH, size.teach_steps)
     hidden, points = record(simulation, size.watch_steps, simulation.learner.memory.view("network", "live_hidden"))
@@ -120,13 +127,12 @@ def _level_two(taught: np.ndarray, tested: np.ndarray, kinds: int, seed: int, up
     names = list(map(str, range(kinds)))
     info = Info(settings=LEVEL_TWO, seed=seed, sensors=names, max_range=1, outputs=Outputs(kind="labels", names=names))
     one_hot, order = info.readings(np.eye(kinds)), np.arange(updates) % max(1, len(taught) - 1)
-    model: Model = replay(Lesson(info, one_hot[taught[order]], info.outputs.encode(np.roll(taught, -1)[order]))).model
+    model = replay(Lesson(info, one_hot[taught[order]], info.outputs.encode(np.roll(taught, -1)[order]))).model
     # Running up through the end of the lesson gives the context that the test begins in.
     return predict(model, one_hot[np.concatenate([taught[-100:], tested])])[-len(tested) :].astype(int)
 
 
-def _draw(path: Path, world: World, first: Trial, predictions: dict[str, float]) -> None:
-    figure = Figure(figsize=(13, 3.6), layout="constrained")
+def _draw(figure: SubFigure, world: World, first: Trial, predictions: dict[str, float]) -> None:
     categories, paths, bars = figure.subplots(1, 3, width_ratios=(3, 3, 2))
     draw_categories(categories, world, first.points[-2000:], first.winners[-2000:], first.names)
     categories.set_title("Categories of the hidden layer")
@@ -139,4 +145,3 @@ def _draw(path: Path, world: World, first: Trial, predictions: dict[str, float])
     bars.barh([name.replace(", ", ",\n") for name in predictions], list(predictions.values()), color=TEACH_COLOUR)
     bars.set(title="Next category", xlabel="right at a change (%)", xlim=(0, 100))
     bars.invert_yaxis()
-    figure.savefig(path, dpi=80)

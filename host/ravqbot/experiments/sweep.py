@@ -2,12 +2,12 @@
 
 import json
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import joblib
 import numpy as np
@@ -58,8 +58,9 @@ def check(variants: Mapping[str, Settings], cases: Mapping[str, Case], seeds: Se
     if (trials := len(variants) * len(cases) * len(seeds)) > MAX_TRIALS:
         raise UsageError(f"That makes {trials} trials, and the limit is {MAX_TRIALS}. Use fewer seeds or variants.")
     for case in cases.values():
-        for settings in variants.values():
-            make_plan(settings, case.info(settings, 0).shape)
+        for name, settings in variants.items():
+            if "governor" not in make_plan(settings, case.info(settings, 0).shape):
+                raise UsageError(f"{name} is a behaviour with no teacher, so it has no lesson to score. Use `sim`.")
 
 
 def sweep(
@@ -105,7 +106,7 @@ def _trial(key: str, case: Case, settings: Settings, seed: int) -> tuple[str, fl
 
 
 @contextmanager
-def _journal(path: Path | None) -> Iterator[tuple[dict[str, float], Any]]:
+def _journal(path: Path | None) -> Iterator[tuple[dict[str, float], Callable[[str, float], None]]]:
     """Yields the scores so far, and a function that adds one."""
     scores: dict[str, float] = {}
     if path is None:

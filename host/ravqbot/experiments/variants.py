@@ -49,11 +49,15 @@ def make_variants(
         chosen = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
         base = load_settings(None if preset.lower() == "default" else preset, None, budget, UNGUARDED)
         settings = load_settings(None, config, [*assignments, *chosen], base)
-        if equal and settings.governor.kind == "histories" and settings.governor.history == base.governor.history:
-            settings = settings if "governor.history" in axes else _share_slots(settings)
+        if equal and settings.governor.kind == "histories" and not is_set("governor.history", [*assignments, *chosen]):
+            settings = _share_slots(settings)
         words = [preset] * (len(presets) > 1 or not axes) + [text.removeprefix("governor.kind=") for text in chosen]
         variants[" ".join(words)] = settings
     return variants
+
+
+def is_set(key: str, assignments: Sequence[str]) -> bool:
+    return any(text.partition("=")[0].strip().lower() == key for text in assignments)
 
 
 def _share_slots(settings: Settings) -> Settings:
