@@ -9,7 +9,6 @@ from ravqbot.board.link import open_link
 from ravqbot.board.repl import Repl
 from ravqbot.board.workbench import Workbench
 from ravqbot.cli import cli
-from rig import rig, taught_model
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -42,14 +41,6 @@ def workbench():
     """Runs kernels and learners in the RAM of an emulated Pico."""
     with open_link("emu") as link:
         yield Workbench(Repl(link))
-
-
-@pytest.fixture(scope="session")
-def trained_flash():
-    """The flash of a pico-5 whose model has been taught one lap."""
-    with rig() as made:
-        made.push(taught_model())
-        return made.chip.flash
 
 
 def pytest_addoption(parser):

@@ -4,16 +4,14 @@ from contextlib import contextmanager
 from functools import cache
 
 from ravqbot.board.console import Console
-from ravqbot.board.flash import push
 from ravqbot.board.link import open_link
-from ravqbot.board.pull import pull
-from ravqbot.board.repl import Repl, paused
-from ravqbot.emulator.prepared import install
+from ravqbot.emulator.prepared import install, mount, with_files
 from ravqbot.profile import load_profile
 from ravqbot.robot import Robot
 from ravqbot.settings import load_settings
 from ravqbot.sim.simulation import Simulation
 from ravqbot.worlds import load_world
+from ravqbot_shared.formats import FOLDER, MODEL_FILE
 from ravqbot_shared.records import IDLE, TEACH
 
 
@@ -51,12 +49,21 @@ class Rig:
             self.wait(2)
         return status
 
-    def pull(self, folder, delete=False):
-        with paused(self.link) as repl:
-            return pull(repl, folder, delete)
+    def copy_files(self, folder):
+        """Read the logs and models straight from the flash chip, which is much quicker than `pull`."""
+        filesystem = mount(self.chip.flash)
+        for name in filesystem.listdir(FOLDER):
+            with filesystem.open(f"{FOLDER}/{name}", "rb") as stream:
+                if name.endswith((".rvlog", ".rvq")) and (data := stream.read()):
+                    (folder / name).write_bytes(data)
 
-    def push(self, model):
-        push(Repl(self.link), model, "the test's model")
+
+@cache
+def trained_flash():
+    """The flash of a pico-5 whose model has been taught one lap."""
+    with open_link("emu") as link:
+        install(link, robot())
+        return with_files(link.virtual.robot.chip.flash, {MODEL_FILE: taught_model().encode()})
 
 
 @contextmanager

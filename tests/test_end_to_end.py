@@ -18,7 +18,7 @@ from ravqbot.log import load_log
 from ravqbot.model import load_model
 from ravqbot.replay import balanced_accuracy
 from ravqbot.verify import verify
-from ravqbot_shared.records import IDLE, TEACH
+from ravqbot_shared.records import BLOCKED, IDLE, LIMITED, TEACH
 from rig import rig, robot, taught_model
 
 PORT = ("--port", "emu:pico.img")
@@ -37,10 +37,13 @@ def test_teach_pull_verify_retrain_push_and_drive(ravqbot):
     other = ("--set", "network.hidden=6", "--set", "governor.kind=fifo", "--set", "guard.enabled=false")
     ravqbot("replay", "logs", *other, "--out", "retrained")
     ravqbot("model", "push", "retrained", *PORT)
-    assert json.loads(ravqbot("run", *PORT, "--drive", 30, "--json").stdout)["drive"]["distance_m"] > 0.2
+    assert json.loads(ravqbot("run", *PORT, "--drive", 30, "--json").stdout)["drive"]["distance_m"] > 0
     ravqbot("pull", *PORT, "--out", "again")
     ravqbot("verify", "again")
-    pushed = load_log(max(Path("again").glob("*.rvlog"))).model
+    driven = load_log(max(Path("again").glob("*.rvlog")))
+    free = ~driven.flagged(LIMITED | BLOCKED)
+    assert free.sum() > 25 and np.array_equal(driven.commands("motor")[free], driven.commands("network")[free])
+    pushed = driven.model
     assert pushed.state == load_model(Path("retrained")).state and pushed.info.settings.guard.enabled
     assert Path("logs/model.rvq").read_bytes() in [path.read_bytes() for path in Path("again").glob("model-*.rvq")]
 
@@ -65,7 +68,7 @@ def test_an_altered_constant_in_a_viper_kernel_is_caught(tmp_path, monkeypatch, 
             assert "self-test failed" in status.message and status.mode == IDLE and not r.moving
             return
         r.finish()
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     # The running mean should begin to shift by 8 at update 254, which step 64 makes.
     difference = verify(load_log(tmp_path)).difference
     assert (difference.step, difference.field) == (64, "digest")

@@ -8,6 +8,7 @@ import pytest
 from ravqbot.board.console import parse_reply
 from ravqbot.board.repl import Repl
 from ravqbot.board.teleop import teleop
+from ravqbot.emulator.prepared import with_files
 from ravqbot.log import load_log
 from ravqbot.model import load_model
 from ravqbot.profile import Battery, Encoders, Uart, load_profile
@@ -17,7 +18,7 @@ from ravqbot_shared import protocol, records
 from ravqbot_shared.formats import MODEL_FILE
 from ravqbot_shared.protocol import FOREVER
 from ravqbot_shared.records import DRIVE, IDLE, TEACH
-from rig import rig, robot
+from rig import rig, robot, taught_model, trained_flash
 
 LEFT, FRONT, FRONT_RIGHT, RIGHT = 0, 2, 3, 4
 # A hand in front of a sonar sets off one kind of trouble.
@@ -34,8 +35,8 @@ def teach(ranges):
 """
 
 
-def test_the_button_cycles_the_modes_and_a_long_press_keeps_the_old_model(trained_flash, tmp_path):
-    with rig(flash=trained_flash) as r:
+def test_the_button_cycles_the_modes_and_a_long_press_keeps_the_old_model(tmp_path):
+    with rig(flash=trained_flash()) as r:
         assert r.request("status").mode == IDLE and r.motor_pins_are_low()
         lit = {}
         for mode in (TEACH, DRIVE, IDLE):
@@ -50,7 +51,7 @@ def test_the_button_cycles_the_modes_and_a_long_press_keeps_the_old_model(traine
         status = r.request("status")
         assert (status.mode, status.taught_steps) == (IDLE, 0)
         assert "untrained" in r.request("run", 0, 10).message and not r.moving
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     assert sorted(load_model(path).taught_steps for path in tmp_path.glob("*.rvq")) == [0, taught_steps]
 
 
@@ -73,8 +74,8 @@ def test_an_exception_a_soft_reset_and_a_hang_each_stop_the_motors(tmp_path):
                 assert 'troubled.py", line 4' in status.message and 'it\'s "broken"' in status.message
 
 
-def test_ctrl_c_stops_the_motors_saves_the_work_and_leaves_no_watchdog(trained_flash, tmp_path):
-    with rig(flash=trained_flash) as r:
+def test_ctrl_c_stops_the_motors_saves_the_work_and_leaves_no_watchdog(tmp_path):
+    with rig(flash=trained_flash()) as r:
         resets = r.chip.resets
         r.request("run", FOREVER, 0)
         r.wait(1.5)
@@ -84,7 +85,7 @@ def test_ctrl_c_stops_the_motors_saves_the_work_and_leaves_no_watchdog(trained_f
         assert not r.moving
         r.wait(30)
         assert r.motor_pins_are_low() and r.chip.resets == resets
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     log = load_log(tmp_path)
     assert len(log) >= 14 and verify(log).difference is None
     assert load_model(tmp_path).taught_steps == log.model.taught_steps + len(log)
@@ -121,7 +122,7 @@ def test_a_dead_sonar_halts_the_robot_is_named_and_teaches_nothing(tmp_path, fau
         status = r.request("status")
         assert status.mode == IDLE and f"sonar front {words}" in status.message
         assert words in r.request("run", 10, 0).message and r.motor_pins_are_low()
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     log = load_log(tmp_path)
     faulty = log.readings[:, FRONT] == code
     assert 5 <= faulty.sum() <= 13 and log.flagged(records.LEARNED)[:5].all()
@@ -133,7 +134,7 @@ def test_a_clone_that_holds_its_echo_is_healthy(tmp_path):
         r.robot.add_faults(["clone:front", "clone:right", "clone:front_right"])
         r.request("run", 30, 0)
         assert r.finish().message == ""
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     log = load_log(tmp_path)
     assert (log.readings[:, FRONT] == records.NO_ECHO).all() and log.flagged(records.LEARNED).all()
 
@@ -176,24 +177,23 @@ def test_a_clock_about_to_wrap_changes_nothing(tmp_path):
         r.request("run", 40, 0)
         assert r.finish().message == ""
         assert Repl(r.link).call("__import__('time').ticks_ms") < 10000
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     log = load_log(tmp_path)
     assert len(log) == 40 and set(log.records["interval_ms"][2:]) <= {99, 100, 101}
-    assert (log.readings[:, LEFT] < 900).mean() > 0.9 and log.flagged(records.LEARNED).all()
+    left_mm = log.readings[:, LEFT].astype(int)
+    assert log.flagged(records.LEARNED).all() and np.abs(np.diff(left_mm[left_mm < 4000])).max() < 200
 
 
 @pytest.mark.parametrize("offset, words", [(30, "for other settings"), (4000, "damaged")])
-def test_a_damaged_or_mismatched_model_never_drives_and_is_kept(trained_flash, tmp_path, offset, words):
-    with rig(flash=trained_flash) as r:
-        repl = Repl(r.link)
-        repl.run(f"with open({MODEL_FILE!r}, 'r+b') as f:\n f.seek({offset})\n f.write(b'\\x55\\xaa')")
-        spoilt = repl.read(MODEL_FILE)
-        repl.restart()
+def test_a_damaged_or_mismatched_model_never_drives_and_is_kept(tmp_path, offset, words):
+    sound = taught_model().encode()
+    spoilt = sound[:offset] + b"\x55\xaa" + sound[offset + 2 :]
+    with rig(flash=with_files(trained_flash(), {MODEL_FILE: spoilt})) as r:
         status = r.request("run", 0, 50)
         assert status.mode == IDLE and words in status.message and not r.moving
         r.request("run", 3, 0)
         r.finish()
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     assert spoilt in [path.read_bytes() for path in tmp_path.glob("model-*.rvq")]
 
 
@@ -215,7 +215,7 @@ def test_encoders_battery_and_a_uart_console(tmp_path):
         r.robot.motor_faults.add("jammed")
         r.wait(1.5)
         r.request("stop")
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     log = load_log(tmp_path)
     unpowered, stalled = log.flagged(records.UNPOWERED), log.flagged(records.STALLED)
     assert unpowered.sum() >= 4 and stalled.sum() >= 8 and not stalled[:22].any()
@@ -246,13 +246,13 @@ def test_the_robot_stops_within_half_a_second_of_a_silent_teacher_and_stores_not
         assert status.mode == IDLE and "silent" in status.message and status.taught_steps > 15
 
 
-def test_teleop_latches_keys_and_a_takeover_is_taught(trained_flash, tmp_path):
+def test_teleop_latches_keys_and_a_takeover_is_taught(tmp_path):
     script = {2: "w", 14: " ", 24: "x", 50: "n", 60: "a", 72: " ", 82: "escape"}
     polls = iter(range(1000))
-    with rig(flash=trained_flash) as r:
+    with rig(flash=trained_flash()) as r:
         teleop(r.console, lambda: [key] if (key := script.get(next(polls))) else [], lambda status, note: None)
         assert r.motor_pins_are_low()
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     taught, driven = map(load_log, sorted(tmp_path.glob("*.rvlog")))
     commands = [tuple(command) for command in taught.commands("teacher").tolist()]
     assert taught.flagged(records.LEARNED).all() and set(commands) == {(127, 0), (0, 0)}

@@ -11,13 +11,14 @@ from ravqbot.board.flash import flash
 from ravqbot.board.link import open_link
 from ravqbot.board.pull import pull
 from ravqbot.board.repl import Repl
+from ravqbot.emulator.prepared import mount, with_files
 from ravqbot.errors import RavqbotError
 from ravqbot.log import load_log
 from ravqbot.model import Model, load_model
 from ravqbot.verify import verify
 from ravqbot_shared.formats import FOLDER, MODEL_FILE
 from ravqbot_shared.records import IDLE, LEARNED, TEACH
-from rig import Rig, rig, robot, taught_model
+from rig import Rig, rig, robot, taught_model, trained_flash
 
 long = pytest.mark.long
 
@@ -30,9 +31,9 @@ def catch_cuts(chip, rng, describe):
 
 
 @cache
-def cuts_while_teaching(start_flash, steps):
+def cuts_while_teaching(steps):
     """Each torn flash, with how long the robot had been teaching by then."""
-    with rig(flash=start_flash) as r:
+    with rig(flash=trained_flash()) as r:
         began_s = r.chip.time_s
         cuts = catch_cuts(r.chip, random.Random(steps), lambda: r.chip.time_s - began_s)
         r.request("run", steps, 0)
@@ -45,12 +46,12 @@ def cuts_while_teaching(start_flash, steps):
     "steps, point",
     [*((170, point) for point in range(3)), *(pytest.param(660, point, marks=long) for point in range(100))],
 )
-def test_a_power_cut_costs_at_most_20_s_of_log_and_never_the_saved_model(trained_flash, tmp_path, steps, point):
-    torn, elapsed_s = cuts_while_teaching(trained_flash, steps)[point]
+def test_a_power_cut_costs_at_most_20_s_of_log_and_never_the_saved_model(tmp_path, steps, point):
+    torn, elapsed_s = cuts_while_teaching(steps)[point]
     with rig(flash=torn) as r:
         status = r.request("status")
         assert (status.mode, status.message, r.motor_pins_are_low()) == (IDLE, "", True)
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     new_steps = load_model(tmp_path).taught_steps - taught_model().taught_steps
     assert status.taught_steps == load_model(tmp_path).taught_steps
     # The model is saved with the first block after each minute, which is the fourth, and at the end.
@@ -64,16 +65,16 @@ def test_a_power_cut_costs_at_most_20_s_of_log_and_never_the_saved_model(trained
 
 
 @cache
-def cuts_while_flashing(start_flash):
-    with rig(flash=start_flash) as r:
+def cuts_while_flashing():
+    with rig(flash=trained_flash()) as r:
         cuts = catch_cuts(r.chip, random.Random(2), lambda: None)
         flash(Repl(r.link), robot(teacher="avoid"))
     return [torn for torn, _ in cuts]
 
 
 @pytest.mark.parametrize("share", [0.5, *(pytest.param(share, marks=long) for share in np.linspace(0, 0.999, 10))])
-def test_an_interrupted_flash_leaves_a_still_board_that_can_be_flashed_again(trained_flash, share):
-    cuts = cuts_while_flashing(trained_flash)
+def test_an_interrupted_flash_leaves_a_still_board_that_can_be_flashed_again(share):
+    cuts = cuts_while_flashing()
     with open_link("emu") as link:
         r = Rig(link)
         r.port.restart(cuts[int(share * len(cuts))])
@@ -83,8 +84,8 @@ def test_an_interrupted_flash_leaves_a_still_board_that_can_be_flashed_again(tra
         assert flash(Repl(link), robot(teacher="avoid")).copied == 0
 
 
-def test_flash_asks_before_replacing_a_program_and_keeps_a_copy(trained_flash):
-    with rig(flash=trained_flash) as r:
+def test_flash_asks_before_replacing_a_program_and_keeps_a_copy():
+    with rig(flash=trained_flash()) as r:
         repl = Repl(r.link)
         repl.upload("/main.py", b"print('mine')\n")
         with pytest.raises(RavqbotError, match=r"main\.py of its own"):
@@ -97,8 +98,8 @@ def test_flash_asks_before_replacing_a_program_and_keeps_a_copy(trained_flash):
         assert [repl.read(path) for path in repl.sizes("/") if path.endswith(".bak")] == [b"print('mine')\n"]
 
 
-def test_the_robot_never_moves_while_slow_flash_freezes_it(trained_flash):
-    with rig(flash=trained_flash) as r:
+def test_the_robot_never_moves_while_slow_flash_freezes_it():
+    with rig(flash=trained_flash()) as r:
         resets, duties = r.chip.resets, []
         r.chip.erase_s = 0.4
         r.chip.on_flash_operation = lambda torn: duties.append(r.robot.wheel_duties())
@@ -111,31 +112,21 @@ def test_the_robot_never_moves_while_slow_flash_freezes_it(trained_flash):
         assert len(duties) == written  # nothing is written while idle
 
 
-def test_a_full_disk_stops_the_log_but_not_the_robot_and_deletes_nothing(trained_flash, tmp_path):
-    with rig(flash=trained_flash) as r:
-        repl = Repl(r.link)
-        # Filling 1.3 MB through the emulated flash chip is slow, so put a smaller filesystem in its place.
-        repl.run(
-            "import rp2, vfs\nfiles = {p: open(p, 'rb').read() for p in sizes('/')}\nvfs.umount('/')\n"
-            "small = rp2.Flash(start=0, len=48 * 4096)\nvfs.VfsLfs2.mkfs(small, progsize=256)\n"
-            "vfs.mount(vfs.VfsLfs2(small, progsize=256), '/')\n"
-            "for p in ('/lib', '/lib/ravqbot_kernels', '/ravqbot'):\n os.mkdir(p)\n"
-            "for p in files:\n with open(p, 'wb') as f:\n  f.write(files[p])\ndel files\n"
-            "with open('/filler', 'wb') as f:\n f.write(bytes((os.statvfs('/')[3] - 18) * 4096))"
-        )
-        repl.link.transport.exec_raw_no_follow("import main")
+def test_a_full_disk_stops_the_log_but_not_the_robot_and_deletes_nothing(tmp_path):
+    filesystem = mount(trained_flash())
+    # Leave room for a log's header and first block, beside the reserve for models.
+    filler = b"x" * 4088 * (filesystem.block_count - filesystem.used_block_count - 19)
+    with rig(flash=with_files(trained_flash(), {f"{FOLDER}/0001.rvlog": filler})) as r:
         r.request("run", 330, 0)
-        r.wait(20)
+        r.wait(18)
         status = r.request("status")
         assert (status.mode, status.disk_full, r.moving) == (TEACH, 1, True)
-        assert r.request("stop").message == ""
-        r.port.write(b"\x03")
-        r.wait(0.3)
-        r.chip.output[:] = b">"
-        pull(repl, tmp_path)
-    log = load_log(tmp_path)
+        assert r.request("run", 2, 0).mode == TEACH and r.finish().message == ""
+        r.copy_files(tmp_path)
+    assert (tmp_path / "0001.rvlog").read_bytes() == filler and not (tmp_path / "0003.rvlog").exists()
+    log = load_log(tmp_path / "0002.rvlog")
     assert len(log) == 156 and not log.damage
-    assert load_model(tmp_path).taught_steps >= taught_model().taught_steps + status.steps
+    assert load_model(tmp_path).taught_steps > taught_model().taught_steps + status.steps
 
 
 def test_teaching_across_a_power_cycle_gives_the_model_of_unbroken_teaching(tmp_path):
@@ -146,7 +137,7 @@ def test_teaching_across_a_power_cycle_gives_the_model_of_unbroken_teaching(tmp_
             r.port.restart()
             r.console.attach()
             r.wait(0.2)
-        r.pull(tmp_path)
+        r.copy_files(tmp_path)
     logs = [load_log(path) for path in sorted(tmp_path.glob("*.rvlog"))]
     unbroken = Model.fresh(robot().info).learner()
     for log in logs:

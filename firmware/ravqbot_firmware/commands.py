@@ -13,22 +13,21 @@ class Commands:
     def __init__(self, session: "Session", channels: "list[Channel]") -> None:
         self._session = session
         self._channels = channels
+        self._waiting: list[tuple[str, list[int]]] = []
         self._last_sequence = 0
         self._asker: Channel | None = None
 
-    def serve(self) -> None:
-        """Carry out the requests that have arrived."""
+    def listen(self, until_ms: int) -> None:
+        """Use spare time to move bytes and read requests. This is safe during a ping."""
         for channel in self._channels:
+            channel.pump(until_ms)
             while channel.requests:
-                words = channel.requests.pop(0).split()
-                try:
-                    sequence, verb, numbers = int(words[0]), words[1], [int(word) for word in words[2:]]
-                except (ValueError, IndexError):
-                    continue
-                if not sequence or sequence != self._last_sequence:
-                    self._carry_out(verb, numbers)
-                if sequence:
-                    self._last_sequence, self._asker = sequence, channel
+                self._take(channel, channel.requests.pop(0).split())
+
+    def serve(self) -> None:
+        """Carry out the requests that had to wait for a gap between pings."""
+        while self._waiting:
+            self._carry_out(*self._waiting.pop(0))
 
     def answer(self) -> None:
         """Reply to the last request. This comes after the step, so that it cannot delay the motors."""
@@ -36,18 +35,27 @@ class Commands:
             self._asker.reply(f"{self._last_sequence} {self._status()}")
             self._asker = None
 
+    def _take(self, channel: "Channel", words: "list[str]") -> None:
+        try:
+            sequence, verb, numbers = int(words[0]), words[1], [int(word) for word in words[2:]]
+        except (ValueError, IndexError):
+            return
+        if verb == "steer" and len(numbers) in (0, 2):
+            self._session.steer((_command(numbers[0]), _command(numbers[1])) if numbers else None)
+        elif verb != "status" and (not sequence or sequence != self._last_sequence):
+            self._waiting.append((verb, numbers))
+        if sequence:
+            self._last_sequence, self._asker = sequence, channel
+
     def _carry_out(self, verb: str, numbers: "list[int]") -> None:
         session = self._session
-        commands = [max(-FULL, min(FULL, number)) for number in numbers]
         if verb in ("run", "teleop") and len(numbers) == 2 and min(numbers) >= FOREVER:
             session.start(numbers[0], numbers[1], verb == "teleop")
-        elif verb == "steer" and len(numbers) in (0, 2):
-            session.steer((commands[0], commands[1]) if numbers else None)
         elif verb == "twitch" and len(numbers) == 3:
-            session.twitch(commands[0], commands[1], numbers[2])
+            session.twitch(_command(numbers[0]), _command(numbers[1]), numbers[2])
         elif verb == "forget":
             session.forget()
-        elif verb != "status":
+        else:
             session.stop()  # also for anything not understood
 
     def _status(self) -> str:
@@ -73,3 +81,7 @@ class Commands:
             session.interval_ms,
         ]
         return " ".join([str(number) for number in fields + list(learner.readings)]) + " ;" + session.message
+
+
+def _command(number: int) -> int:
+    return max(-FULL, min(FULL, number))

@@ -41,8 +41,7 @@ class Loop:
         self._sonars = Sonars(hardware, learner.readings)
         self._panel = Panel(hardware)
         self._session = session = Session(config, learner, motors, self._sonars)
-        self._channels = open_channels(hardware["uart"])
-        self._commands = Commands(session, self._channels)
+        self._commands = Commands(session, open_channels(hardware["uart"]))
         session.store.load_model()
         self._sonars.forget()
         if not passed:
@@ -73,16 +72,12 @@ class Loop:
         """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
         due_ms = ticks_add(since_ms, duration_ms)
         self._panel.poll()
-        self._pump(ticks_add(due_ms, -2))
+        self._commands.listen(ticks_add(due_ms, -3))
         left_ms = ticks_diff(due_ms, ticks_ms())
         if left_ms < 0:
             return ticks_ms()
         sleep_ms(left_ms)
         return due_ms
-
-    def _pump(self, until_ms: int) -> None:
-        for channel in self._channels:
-            channel.pump(until_ms)
 
     def _step(self) -> None:
         session, panel = self._session, self._panel
@@ -98,7 +93,7 @@ class Loop:
             session.stop(_describe(error))
         if session.wrote:
             session.wrote = False
-            self._pump(ticks_add(ticks_ms(), _BACKLOG_MS))
+            self._commands.listen(ticks_add(ticks_ms(), _BACKLOG_MS))
             self._commands.serve()
             session.await_fresh_word()
         panel.show(session.mode, bool(session.message), session.store.full)

@@ -55,6 +55,9 @@ class Chip:
         self._speed_up()
         self._attach_usb_host()
         self._attach_flash()
+        for uart in self._mcu.uart:
+            # rp2040py raises the transmit interrupt again as soon as it is cleared, which would hang the chip.
+            uart.check_interrupts = partial(self._check_uart_interrupts, uart)
         self._mcu.watchdog.on_watchdog_trigger = self._on_watchdog
         self._mcu.leave_reset()
 
@@ -142,6 +145,9 @@ class Chip:
 
     def on_uart_byte(self, uart: int, action: Callable[[int], None]) -> None:
         self._mcu.uart[uart].on_byte = action
+
+    def _check_uart_interrupts(self, uart: Any) -> None:
+        self._mcu.set_interrupt(uart.irq, bool(uart._interrupt_status & uart._interrupt_mask))
 
     # USB
 

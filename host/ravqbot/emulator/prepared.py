@@ -14,20 +14,29 @@ from ravqbot.robot import Robot
 def install(link: Link, robot: Robot) -> None:
     """A new robot has the files put straight into its filesystem, which saves emulating their upload."""
     assert link.virtual
-    if not link.virtual.is_new:
+    if link.virtual.is_new:
+        files = bundle.firmware_files(robot.info, robot.board_config(), "armv6m")
+        link.virtual.restart(with_files(link.virtual.robot.chip.flash, files))
+    else:
         flash(Repl(link), robot)
-        return
-    chip = link.virtual.robot.chip
-    contents = chip.flash
-    # MicroPython has formatted the end of the flash by now, and littlefs signs its first sector.
+
+
+def mount(contents: bytes) -> LittleFS:
+    """A copy of the filesystem at the end of a chip's flash."""
+    # MicroPython formats it when it first starts, and littlefs signs its first sector.
     starts = [at for at in range(0, len(contents), SECTOR_BYTES) if contents[at + 8 : at + 16] == b"littlefs"]
     if not starts:
-        raise RavqbotError(f"{chip.image} did not start as MicroPython does. Give --image a build for RPI_PICO.")
+        raise RavqbotError("The image did not start as MicroPython does. Give --image a build for RPI_PICO.")
     disk = UserContext(buffer=bytearray(contents[starts[0] :]))
-    filesystem = LittleFS(disk, block_size=SECTOR_BYTES, block_count=len(disk.buffer) // SECTOR_BYTES, prog_size=256)
-    for path, data in bundle.firmware_files(robot.info, robot.board_config(), "armv6m").items():
+    return LittleFS(disk, block_size=SECTOR_BYTES, block_count=len(disk.buffer) // SECTOR_BYTES, prog_size=256)
+
+
+def with_files(contents: bytes, files: bundle.Files) -> bytes:
+    filesystem = mount(contents)
+    for path, data in files.items():
         filesystem.makedirs(path.rpartition("/")[0], exist_ok=True)
         with filesystem.open(path, "wb") as stream:
             stream.write(data)
     filesystem.unmount()
-    link.virtual.restart(contents[: starts[0]] + disk.buffer)
+    disk = bytes(filesystem.context.buffer)
+    return contents[: -len(disk)] + disk
