@@ -75,8 +75,9 @@ def transfers(folder: Path) -> None:
             time.sleep(5)  # until it has started
             ours_s = seconds("ravqbot", "pull", "--port", url, "--out", f"{folder}/pulled")
             time.sleep(5)
+            (folder / "copied").mkdir()
             sources = (f":{FOLDER}/0001.rvlog", f":{FOLDER}/model.rvq")
-            theirs_s = seconds("mpremote", "connect", url, "cp", *sources, f"{folder}/pulled/", "--force")
+            theirs_s = seconds("mpremote", "connect", url, "cp", *sources, f"{folder}/copied/")
         finally:
             server.terminate()
     size_kib = sum(path.stat().st_size for path in (folder / "pulled").iterdir()) / 1024

@@ -114,8 +114,8 @@ def test_the_robot_never_moves_while_slow_flash_freezes_it():
 
 def test_a_full_disk_stops_the_log_but_not_the_robot_and_deletes_nothing(tmp_path):
     filesystem = mount(trained_flash())
-    # Leave room for a log's header and first block, beside the reserve for models.
-    filler = b"x" * 4088 * (filesystem.block_count - filesystem.used_block_count - 19)
+    # Leave room for a log's header and first block, beside the reserve for models. MicroPython counts folders twice.
+    filler = b"x" * 4088 * (filesystem.block_count - filesystem.used_block_count - 25)
     with rig(flash=with_files(trained_flash(), {f"{FOLDER}/0001.rvlog": filler})) as r:
         r.request("run", 330, 0)
         r.wait(18)
