@@ -111,7 +111,7 @@ def draw_pause(path: Path, variants: Mapping[str, Settings], seed: int, flood_st
 
 def _draw_scores(path: Path, rows: Mapping[str, list[Row]], metrics: Mapping[str, str]) -> None:
     figure = Figure(figsize=(4.8 * len(rows), 5.5), layout="constrained")
-    for axes, name in zip(figure.subplots(1, len(rows)), rows, strict=True):
+    for axes, name in zip(figure.subplots(1, len(rows), squeeze=False)[0], rows, strict=True):
         results.draw_bars(axes, rows[name], metrics[name])
         axes.set_title(name, parse_math=False)
     results.add_legend(figure, axes)

@@ -70,7 +70,7 @@ def draw_bars(axes: Axes, rows: Sequence[Row], metric: str) -> None:
             label=_literal(variant),
         )
     axes.set_yticks(range(len(scenarios)), map(_literal, scenarios))
-    axes.set(xlabel=f"{metric}, {rows[0].seeds} seeds, 95% intervals", ylim=(len(scenarios) - 0.5, -0.5))
+    axes.set(xlabel=f"{metric}\n{rows[0].seeds} seeds, 95% intervals", ylim=(len(scenarios) - 0.5, -0.5))
     axes.set_xlim(0, 101 if metric.endswith("(%)") else None)
     axes.spines[["top", "right"]].set_visible(False)
 
