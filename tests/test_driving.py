@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ravqbot.errors import UsageError
 from ravqbot.profile import FOLDER, load_profile
 from ravqbot.sim.body import Body
 from ravqbot.sim.simulation import Simulation
@@ -127,3 +128,13 @@ def test_an_hour_of_log_fits_in_a_mebibyte_and_a_block_spans_under_20_s():
     poses_bytes = 36000 * 12  # only a simulation logs these
     assert len(stream.getvalue()) - poses_bytes <= 1 << 20
     assert all(Block(sonars, period_ms).capacity * period_ms < 20000 for sonars in (1, 5) for period_ms in (40, 200))
+
+
+def test_the_guard_uses_a_forward_sonar_wherever_it_is_mounted():
+    profile = load_profile("xrp")
+    (sonar,) = profile.sonars
+    on_a_mast = profile.model_copy(update={"sonars": [sonar.model_copy(update={"x_m": -0.05})]})
+    assert Guard(robot(on_a_mast).pilot_config()["guard"]).limit([200], FULL, 0) & records.BLOCKED
+    backward = profile.model_copy(update={"sonars": [sonar.model_copy(update={"heading_deg": 180})]})
+    with pytest.raises(UsageError, match="faces forward"):
+        robot(backward).pilot_config()

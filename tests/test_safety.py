@@ -20,7 +20,7 @@ from ravqbot_shared.protocol import FOREVER
 from ravqbot_shared.records import DRIVE, IDLE, TEACH
 from rig import rig, robot, taught_model, trained_flash
 
-LEFT, FRONT, FRONT_RIGHT, RIGHT = 0, 2, 3, 4
+LEFT, FRONT_LEFT, FRONT, FRONT_RIGHT, RIGHT = range(5)
 # A hand in front of a sonar sets off one kind of trouble.
 TROUBLED_TEACHER = """
 def teach(ranges):
@@ -31,6 +31,9 @@ def teach(ranges):
     if ranges["front_right"] < 0.2:
         import machine
         machine.soft_reset()
+    if ranges["front_left"] < 0.2:
+        import time
+        time.sleep(0.08)
     return 0.5, 0.1 * ranges["front"] / 4
 """
 
@@ -55,7 +58,7 @@ def test_the_button_cycles_the_modes_and_a_long_press_keeps_the_old_model(tmp_pa
     assert sorted(load_model(path).taught_steps for path in tmp_path.glob("*.rvq")) == [0, taught_steps]
 
 
-def test_an_exception_a_soft_reset_and_a_hang_each_stop_the_motors(tmp_path):
+def test_an_exception_a_soft_reset_a_hang_and_a_slow_teacher_each_stop_the_motors(tmp_path):
     (tmp_path / "troubled.py").write_text(TROUBLED_TEACHER)
     with rig(robot(teacher=tmp_path / "troubled.py")) as r:
         for sonar, resets in ((LEFT, 0), (FRONT_RIGHT, 0), (RIGHT, 1)):
@@ -72,6 +75,9 @@ def test_an_exception_a_soft_reset_and_a_hang_each_stop_the_motors(tmp_path):
             assert (status.mode, r.chip.resets - before, r.motor_pins_are_low()) == (IDLE, resets, True)
             if sonar == LEFT:
                 assert 'troubled.py", line 4' in status.message and 'it\'s "broken"' in status.message
+        r.robot.covered_sonar = FRONT_LEFT
+        r.request("run", FOREVER, 0)
+        assert "steps take 1" in r.finish().message and not r.moving
 
 
 def test_ctrl_c_stops_the_motors_saves_the_work_and_leaves_no_watchdog(tmp_path):

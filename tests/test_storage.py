@@ -173,6 +173,17 @@ def test_pull_resumes_survives_corruption_and_never_overwrites(tmp_path):
         (tmp_path / "model.rvq").write_bytes(b"somebody else's")
         log, model = pull(repl, tmp_path)
         assert spoilt and log.state == "resumed" and log.path.read_bytes() == contents
-        assert (tmp_path / "model.rvq").read_bytes() == b"somebody else's" and model.path.read_bytes() == b"model"
+        assert (tmp_path / "model_2.rvq").read_bytes() == b"somebody else's"
+        assert (model.path.name, model.path.read_bytes()) == ("model.rvq", b"model")
         assert [file.state for file in pull(repl, tmp_path, delete=True)] == ["unchanged", "unchanged"]
         assert list(repl.sizes(FOLDER)) == [MODEL_FILE]
+
+
+def test_a_model_that_does_not_fit_on_the_disk_is_reported_and_the_saved_one_survives(tmp_path):
+    filesystem = mount(trained_flash())
+    filler = b"x" * 4088 * (filesystem.block_count - filesystem.used_block_count - 2)
+    with rig(flash=with_files(trained_flash(), {"/filler": filler})) as r:
+        r.request("run", 3, 0)
+        assert "could not be saved" in r.finish().message
+        r.copy_files(tmp_path)
+    assert load_model(tmp_path) == taught_model()

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[1]
 ON_BOTH = {"array", "binascii", "struct"}
 ONLY_ON_BOARDS = {
     "deflate",
+    "errno",
     "gc",
     "io",
     "json",

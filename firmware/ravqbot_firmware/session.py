@@ -1,7 +1,7 @@
 """The robot's modes, and what it does in each step of them."""
 
 import gc
-from time import ticks_diff, ticks_ms, ticks_us
+from time import ticks_add, ticks_diff, ticks_ms, ticks_us
 
 import micropython
 
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 _SAVE_PERIOD_MS = 60000
 _LINK_LOST_MS = 3000
-_LINK_STOP_MS = 450
+_LINK_STOP_MS = 350  # with the time that a word can wait to be read, under half a second
+_MAX_LATE_STEPS = 5
+_NOT_SAVED = "the model could not be saved, as the flash is full. Make room with `ravqbot pull --delete`"
 
 
 class Session:
@@ -48,12 +50,12 @@ class Session:
         self.steps = 0
         self.busy_us = self.interval_ms = 0
         self._person: tuple[int, int] | None = None  # the command of someone teaching through the console
-        self._silent_steps = 0  # since that console was last heard
+        self._late_steps = 0
         self.twitch_steps = 0
         self.wrote = False  # the loop clears it
         self._tethered = False
         self._steps_left = self._drive_steps = 0
-        self._now_ms = self._stepped_ms = self._saved_ms = ticks_ms()
+        self._now_ms = self._heard_ms = self._stepped_ms = self._saved_ms = ticks_ms()
 
     def start(self, teach_steps: int, drive_steps: int, tethered: bool = False) -> None:
         """Teach, then drive. While `tethered`, the teacher is a person, and the console must stay in touch."""
@@ -66,12 +68,12 @@ class Session:
             return
         self._steps_left, self._drive_steps = teach_steps or drive_steps, drive_steps
         self._tethered = tethered
-        self.steps = self._silent_steps = self._block.first_step = self.pilot.blocked_steps = 0
+        self.steps = self._late_steps = self._block.first_step = self.pilot.blocked_steps = 0
         # Ctrl-C now arrives through the console, between steps, so it cannot catch the learner half updated.
         micropython.kbd_intr(-1)
         self.store.open_log()
         gc.collect()
-        self._saved_ms = ticks_ms()
+        self._saved_ms = self._heard_ms = ticks_ms()
         self.mode = mode
 
     def hand_over(self) -> None:
@@ -107,15 +109,14 @@ class Session:
         """Start a fresh model, keeping the old one's file."""
         self.stop()
         if not self.fatal:
-            self.message = ""
-            self.store.start_fresh_model()
+            self.message = "" if self.store.start_fresh_model() else _NOT_SAVED
             self._sonars.forget()
 
     def steer(self, command: "tuple[int, int] | None") -> None:
         """A word from the person at the console: their command, or None while they give none."""
         if self._tethered and self.mode != IDLE:
             self._person = command
-            self._silent_steps = -1  # the step that follows at once is not a silent one
+            self._heard_ms = ticks_ms()
 
     def twitch(self, left: int, right: int, steps: int) -> None:
         """Turn the wheels for up to a second, to test the wiring."""
@@ -157,7 +158,11 @@ class Session:
         if self._block.add(pilot, interval_ms, self.busy_us):
             self._write(not 0 <= ticks_diff(now_ms, self._saved_ms) < _SAVE_PERIOD_MS and self._unsaved())
 
-        if self.flags & SONAR_FAULT and self._sonars.dead():
+        # The guard's distances assume the period. One late step follows every write.
+        self._late_steps = self._late_steps + 1 if 2 * self.interval_ms > 3 * self._period_ms else 0
+        if self._late_steps == _MAX_LATE_STEPS:
+            self.stop(f"steps take {self.interval_ms} ms. Lower loop.rate_hz, or lighten the teacher or the learner")
+        elif self.flags & SONAR_FAULT and self._sonars.dead():
             self.stop(self._sonars.dead())
         elif self._steps_left != FOREVER:
             self._steps_left -= 1
@@ -168,16 +173,15 @@ class Session:
 
     def await_fresh_word(self) -> None:
         """What a console sent during a write is old, and says nothing about whether it is still there."""
-        self._silent_steps = max(self._silent_steps, _LINK_STOP_MS // self._period_ms)
+        self._heard_ms = ticks_add(ticks_ms(), -_LINK_STOP_MS)
 
     def _waits_for_person(self) -> bool:
-        self._silent_steps += 1
-        silent_ms = self._silent_steps * self._period_ms
+        silent_ms = ticks_diff(self._now_ms, self._heard_ms)
         if silent_ms > _LINK_LOST_MS:
             self.stop("the link to the teacher went silent")
             return True
-        # The last word may have come a step before it was read, and the next chance to stop is a step away.
-        return silent_ms + 2 * self._period_ms > _LINK_STOP_MS or (self.mode == TEACH and not self._person)
+        # The next chance to stop is a step away.
+        return silent_ms + self._period_ms > _LINK_STOP_MS or (self.mode == TEACH and not self._person)
 
     def _may_enter(self, mode: int) -> bool:
         if mode == DRIVE and not self.pilot.learner.trained:
@@ -198,7 +202,8 @@ class Session:
         self._watchdog.pause()
         self.store.write_block(self._block)
         if with_model:
-            self.store.save_model()
+            if not self.store.save_model():
+                self.message = _NOT_SAVED
             self._saved_ms = ticks_ms()
         gc.collect()  # now, so that it need not happen on the move
         self.wrote = True

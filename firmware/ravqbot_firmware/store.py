@@ -1,5 +1,6 @@
 """The model and the logs on flash. A write can freeze the chip for most of a second: stop the motors first."""
 
+import errno
 import os
 
 from ravqbot_shared import TYPE_CHECKING, formats
@@ -42,9 +43,13 @@ class Store:
             try:
                 with open(path, "rb") as stream:
                     reason = formats.read_state(stream, read_file("plan.json"), self._learner.memory.state)
-            except OSError:
-                continue
+            except OSError as error:
+                if error.errno == errno.ENOENT:
+                    continue
+                reason = "damaged"
             if not reason:
+                if path != MODEL_FILE:
+                    os.rename(path, MODEL_FILE)
                 self.saved_taught_steps = self._learner.taught_steps[0]
                 return
             if path == MODEL_FILE:
@@ -53,7 +58,7 @@ class Store:
                 break
         self._learner.reset(self._seed)
 
-    def save_model(self) -> None:
+    def save_model(self) -> bool:
         try:
             if self._model_is_foreign:
                 self._set_model_aside()
@@ -63,11 +68,13 @@ class Store:
             self.saved_taught_steps = self._learner.taught_steps[0]
         except OSError:
             self.full = True
+            return False
+        return True
 
-    def start_fresh_model(self) -> None:
+    def start_fresh_model(self) -> bool:
         self._model_is_foreign = MODEL_FILE[len(FOLDER) + 1 :] in os.listdir(FOLDER)
         self._learner.reset(self._seed)
-        self.save_model()
+        return self.save_model()
 
     def open_log(self) -> None:
         self._measure()

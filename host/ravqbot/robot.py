@@ -134,8 +134,13 @@ class Robot:
             entry = [index, round(1000 * too_near_m), 1 if sonar.heading_deg < 0 else -1]
             if abs(sonar.heading_deg) > 100:
                 behind.append(entry)
-            elif sonar.x_m >= -0.02:
+            elif abs(sonar.heading_deg) < 70 or sonar.x_m >= -0.02:  # a wall beside the tail is already passed
                 ahead.append(entry)
+        if guard.enabled and not any(abs(sonar.heading_deg) < 70 for sonar in self.profile.sonars):
+            raise UsageError(
+                f"No sonar of {self.profile.name} faces forward, so the guard could not stop it. Mount one within "
+                "70 degrees of straight ahead."
+            )
         return {
             "enabled": guard.enabled,
             "max_forward": max(1, round(FULL * speed_m_s / body.top_speed_m_s)),

@@ -28,7 +28,8 @@ class Link:
         self.name = name
         self.virtual = virtual
         try:
-            self.transport = SerialTransport("loop://" if virtual else name, timeout=TIMEOUT_S)
+            # On Windows mpremote takes the name for a pattern, and pyserial adds the prefix itself.
+            self.transport = SerialTransport("loop://" if virtual else name.removeprefix("\\\\.\\"), timeout=TIMEOUT_S)
         except (TransportError, ValueError):
             raise _why_not(name) from None
         if virtual:

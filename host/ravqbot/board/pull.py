@@ -30,6 +30,8 @@ def pull(repl: Repl, folder: Path, delete: bool = False) -> list[Pulled]:
     with progress("Pulling", sum(sizes.values())) as advance:
         for remote, size in sizes.items():
             local, copied = _fetch(repl, remote, size, folder, advance) if size else (None, 0)
+            if local and remote == MODEL_FILE:
+                local = _make_current(local)
             deleted = delete and remote != MODEL_FILE
             if deleted:
                 repl.remove([remote])
@@ -45,8 +47,8 @@ def _fetch(repl: Repl, remote: str, size: int, folder: Path, advance: Advance) -
     name = PurePosixPath(remote.replace("\\", "/"))
     whole = repl.checksum(remote)
     # The same name on another board, or on this one at another time, is a different file.
-    for number in count(1):
-        local = folder / (name.name if number == 1 else f"{name.stem}_{number}{name.suffix}")
+    names = (folder / (f"{name.stem}_{number}{name.suffix}" if number > 1 else name.name) for number in count(1))
+    for local in names:
         if not local.exists():
             break
         if local.stat().st_size == size and crc32(local.read_bytes()) == whole:
@@ -67,3 +69,13 @@ def _fetch(repl: Repl, remote: str, size: int, folder: Path, advance: Advance) -
         raise RavqbotError(f"{partial} differs from the board's file. Nothing was deleted; pull again.")
     partial.replace(local)
     return local, max(1, size - start)
+
+
+def _make_current(pulled: Path) -> Path:
+    """model.rvq is always the board's latest. One that was there before takes the new file's numbered name."""
+    current = pulled.with_name(PurePosixPath(MODEL_FILE).name)
+    if pulled != current:
+        parked = current.rename(current.with_suffix(".rvq.earlier"))
+        pulled.rename(current)
+        parked.rename(pulled)
+    return current

@@ -202,4 +202,6 @@ def paused(link: Link) -> Iterator[Repl]:
     finally:
         if ours and not repl.restarted:
             with suppress(OSError):
+                link.serial.write(b"\x03")  # in case we are leaving in the middle of a transfer
+                link.wait(0.05)
                 repl.restart()

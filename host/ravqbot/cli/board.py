@@ -34,7 +34,7 @@ def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) ->
     from ravqbot.board import flash as flashing
     from ravqbot.board.bundle import check_fits
     from ravqbot.board.link import is_virtual
-    from ravqbot.board.repl import Repl
+    from ravqbot.board.repl import paused
     from ravqbot.cli.connect import connect
     from ravqbot.plan import make_plan
 
@@ -43,8 +43,8 @@ def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) ->
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
     robot = options.make_robot(choices)
-    # Find mistakes before disturbing the board.
-    check_fits(make_plan(robot.settings, robot.info.shape), robot.board_config()["hardware"]["chip"])
+    if choices["board"] or is_virtual(choices["port"]):  # find mistakes before disturbing the board
+        check_fits(make_plan(robot.settings, robot.info.shape), robot.board_config()["hardware"]["chip"])
     if micropython and is_virtual(choices["port"]):
         raise UsageError("A virtual robot has MicroPython already. To give it another, use --image.")
     if micropython:
@@ -53,8 +53,7 @@ def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) ->
 
         install_micropython(micropython, choices["port"])
         choices["port"] = wait_for_port(choices["port"], 30)
-    with connect(choices) as link:
-        repl = Repl(link)
+    with connect(choices) as link, paused(link) as repl:
         if not choices["board"]:
             installed = flashing.installed_info(repl)
             profile = link.virtual.robot.profile if link.virtual else installed and installed.profile
@@ -110,7 +109,6 @@ def run(
     with connect(choices, flashed=True) as link, progress("Running", teach + drive) as advance:
         console = Console(link)
         console.attach()
-        status = console.request("stop") if stop else running.start(console, teach, drive)
         tracker = Tracker(link.virtual.robot) if link.virtual else None
         shown_steps = 0
 
@@ -123,10 +121,12 @@ def run(
             # Look often as the hand-over nears, to tell the teacher's path from the network's.
             return max(0.1, (teach - status.steps) / 25) if status.mode == TEACH else None
 
-        if not (stop or detach):
-            status = running.follow(console, status, on_status)
-    if status.disk_full:
-        options.warn(DISK_FULL)
+        with running.stopping_on_ctrl_c(console):
+            status = console.request("stop") if stop else running.start(console, teach, drive)
+            if not (stop or detach):
+                status = running.follow(console, status, on_status)
+    if status.disk_full or status.message:
+        options.warn(f"Note: {status.message}." if status.message else DISK_FULL)
     lines = [
         "Started."
         if detach
@@ -151,7 +151,7 @@ def run(
 def pull(out: Path, delete: bool, as_json: bool, **choices: Any) -> None:
     """Download new logs and the model. This stops the robot.
 
-    A file that differs from one already in the folder gets a new name.
+    Nothing in the folder is overwritten. An earlier model.rvq is kept under a numbered name.
 
     \b
     Example:

@@ -183,6 +183,8 @@ def teleop(as_json: bool, **choices: Any) -> None:
                 status = keyboard.teleop(console, read_keys, show)
         finally:
             options.warn("")
+    if status.message:
+        raise RavqbotError(f"The robot has stopped, but {status.message}.")
     options.show(as_json, {"status": status}, f"Saved. The model has been taught {status.taught_steps} steps.")
 
 
