@@ -92,7 +92,7 @@ def test_numeric_targets_are_scored_by_their_error(ravqbot):
     ranges = np.random.default_rng(0).uniform(0.2, 2, (600, 2))
     np.savetxt("numbers.csv", np.column_stack([ranges, 10 * ranges[:, 0]]), delimiter=",")
     arguments = "--max-range", 2, "--targets", 1, "--governors", "balanced", "--scenarios", "plain,changed", "--json"
-    summary = json.loads(ravqbot("compare", "numbers.csv", *arguments, *QUICK).stdout)
+    summary = json.loads(ravqbot("compare", "numbers.csv", *arguments, "--set", "inputs.knee=0", *QUICK).stdout)
     assert summary["metric"] == "mean error"
     assert 0 < summary["rows"][0]["mean"] < 1.5  # guessing the mean would miss by 4.5
 
