@@ -52,10 +52,10 @@ def test_wall_following(score, board, scenario, seeds, least):
 
 @pytest.mark.long
 @pytest.mark.parametrize("board", BOARDS)
-def test_avoiding_with_the_previous_command(ravqbot, score, board):
+def test_avoiding(ravqbot, score, board):
     profile = ravqbot("boards", board).stdout
     for key, value in (("top_speed_m_s", AVOIDER_SPEEDS_M_S[board]), ("top_turn_rad_s", AVOIDER_TURN_RAD_S)):
         profile = re.sub(f"{key} = .*", f"{key} = {value}", profile)
     Path("avoider.toml").write_text(profile)
-    arguments = "--board", "avoider.toml", "--teacher", "avoid", "--set", "inputs.previous_command=coarse"
+    arguments = "--board", "avoider.toml", "--teacher", "avoid"
     assert score(*arguments, seeds=50) >= 90

@@ -72,7 +72,7 @@ def _plan_ico(settings: Settings, shape: Shape) -> Plan:
 
 
 def _plan_imitation(settings: Settings, shape: Shape) -> Plan:
-    previous = settings.inputs.previous_command
+    previous = settings.for_teacher("").inputs.previous_command
     if previous != "none" and shape.outputs != 2:
         raise UsageError(
             f"inputs.previous_command needs the two targets forward and turn, but there are {shape.outputs}. "
@@ -204,7 +204,8 @@ def _plan_network(layout: Layout, settings: Settings, governor: Plan, outputs: i
         offset=round(network.prime_offset * 65536),
         max_step=max_step,
         max_weight=16 << 24 if sigmoid else 4 << 20,
-        decay=int(network.decay),
+        # Weights that only carry a memory get a faint gradient, which the stronger decay would drown.
+        decay_bits=(11 if network.recurrent else 9) if network.decay else 0,
         average=int(network.average),
         start_steps=start_steps,
         **{name: governor[name] for name in ("updates", "stride", "context")},

@@ -44,7 +44,7 @@ def lesson_from_table(table: Table, settings: Settings, seed: int) -> Lesson:
             table.targets,
         )
     assert values is not None
-    if settings.inputs.previous_command != "none" and outputs.kind == "labels":
+    if settings.inputs.previous_command in ("coarse", "exact") and outputs.kind == "labels":
         raise UsageError("inputs.previous_command needs commands, and this table has labels. Set it to none.")
     names = [name.removesuffix("_mm") for name in table.names] if table.from_export else table.names
     info = Info(settings=settings, seed=seed, sensors=names, max_range=table.max_range, outputs=outputs)

@@ -44,13 +44,14 @@ class Robot:
 
     @property
     def info(self) -> Info:
+        teacher = Path(self.teacher or self.profile.teacher).name
         return Info(
-            settings=self.settings,
+            settings=self.settings.for_teacher(teacher),
             seed=self.seed,
             sensors=[sonar.name for sonar in self.profile.sonars],
             max_range=self.profile.max_range_mm,
             profile=self.profile,
-            teacher=Path(self.teacher or self.profile.teacher).name,
+            teacher=teacher,
         )
 
     @property

@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
@@ -31,15 +31,15 @@ class Behaviour(Section):
 
 
 class Inputs(Section):
-    knee: float = Field(1 / 16, ge=0, le=1)
-    previous_command: Literal["none", "coarse", "exact"] = "none"
+    knee: float = Field(1 / 32, ge=0, le=1)
+    previous_command: Literal["auto", "none", "coarse", "exact"] = "auto"
 
 
 class Observer(Section):
     kind: QuantiserKind = "adaptive"
     window: int = Field(5, ge=1, le=64)
     epsilon: float = Field(0.1, ge=0, le=7.5)
-    delta: float = Field(0.2, gt=0, le=7.5)
+    delta: float = Field(0.14, gt=0, le=7.5)
     alpha: float = Field(0.03, ge=0, le=1)
     max_models: int = Field(16, ge=1, le=254)
     mask: Mask | None = None
@@ -57,7 +57,7 @@ class Observer(Section):
 class Quantiser(Observer):
     window: int = Field(1, ge=1, le=64)
     epsilon: float = Field(0.5, ge=0, le=7.5)
-    delta: float = Field(0.25, gt=0, le=7.5)
+    delta: float = Field(0.2, gt=0, le=7.5)
     alpha: float = Field(1 / 32, ge=0, le=1)
     sees: Literal["targets", "all"] = "targets"
     target_weight: float = Field(1, gt=0, le=127)
@@ -131,6 +131,13 @@ class Settings(Section):
     teacher: Teacher = Teacher()
     guard: Guard = Guard()
     loop: Loop = Loop()
+
+    def for_teacher(self, teacher: str) -> Self:
+        """With `auto` decided. These teachers go on with a turn, which the ranges alone do not show."""
+        if self.inputs.previous_command != "auto":
+            return self
+        previous = "coarse" if teacher.lower() in ("avoid", "bounce") else "none"
+        return self.model_copy(update={"inputs": self.inputs.model_copy(update={"previous_command": previous})})
 
 
 def load_settings(

@@ -34,6 +34,10 @@ class Learner:
         self._previous = row[len(self.readings) : inputs]
         self._targets = row[inputs:]
         self._coarse_previous = plan["core"]["coarse_previous"]
+        # A quantiser that sees only the targets holds the commands that the teacher gave.
+        self._snaps = self._coarse_previous and plan["quantiser"]["width"] == 2
+        self._commands = memory.view("quantiser", "models")
+        self._command_count = memory.view("quantiser", "count")
         self._weights = memory.view("network", "weights")
         self._driving = memory.view("network", "driving")
         self._incoming = plan["network"]["fan_in"] + 1
@@ -112,9 +116,25 @@ class Learner:
             self.category = -1
         if self._previous:
             if not flags & TAUGHT:
+                if self._snaps:
+                    self._snap()
                 forward, turn = self.forward, self.turn
             self.remember(forward, turn)
         return MODELS_FULL if full else 0
+
+    def _snap(self) -> None:
+        """Take the nearest taught command. A blend of "go" and "turn" creeps into walls; two turns cancel."""
+        commands, forward, turn = self._commands, self.forward, self.turn
+        least = _MAX_COUNT
+        for index in range(self._command_count[0]):
+            taught_forward = (commands[2 * index] + 64 >> 7) - 128
+            taught_turn = (commands[2 * index + 1] + 64 >> 7) - 128
+            forward_gap, turn_gap = taught_forward - forward, taught_turn - turn
+            square = forward_gap * forward_gap + turn_gap * turn_gap
+            if square < least:
+                least = square
+                self.forward = taught_forward
+                self.turn = taught_turn
 
     def _rehearse(self) -> None:
         self.category = category = self._quantise()

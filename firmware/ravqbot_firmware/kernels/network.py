@@ -127,7 +127,7 @@ def tidy() -> None:
     x = ptr32(at.driving)
     end = at.weights + 4 * (ROW * plan.hidden + plan.outputs)
     while int(w) != end:
-        weight = w[0] - (w[0] >> 11) if plan.decay else w[0]
+        weight = w[0] - (w[0] >> plan.decay_bits) if plan.decay_bits else w[0]
         weight = limited(weight, plan.max_weight)
         w[0] = weight
         w = after(w, 1)

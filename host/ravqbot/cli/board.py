@@ -44,7 +44,7 @@ def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) ->
 
     robot = options.make_robot(choices)
     if choices["board"] or is_virtual(choices["port"]):  # find mistakes before disturbing the board
-        check_fits(make_plan(robot.settings, robot.info.shape), robot.board_config()["hardware"]["chip"])
+        check_fits(make_plan(robot.info.settings, robot.info.shape), robot.board_config()["hardware"]["chip"])
     if micropython and is_virtual(choices["port"]):
         raise UsageError("A virtual robot has MicroPython already. To give it another, use --image.")
     if micropython:

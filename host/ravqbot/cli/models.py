@@ -37,8 +37,8 @@ def show(path: Path | None, as_json: bool, **choices: Any) -> None:
     from ravqbot.settings import Settings
 
     found = load_model(path) if path else _board_model(choices)
-    info, plan, defaults = found.info, found.plan, Settings().model_dump()
-    settings = info.settings.model_dump()
+    info, plan = found.info, found.plan
+    settings, defaults = (chosen.for_teacher(info.teacher).model_dump() for chosen in (info.settings, Settings()))
     changed = [
         f"{s}.{key}={value}" for s in settings for key, value in settings[s].items() if value != defaults[s][key]
     ]

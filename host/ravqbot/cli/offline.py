@@ -88,7 +88,7 @@ def replay(
 
     if balanced and choices["port"]:
         raise UsageError("--balanced is written by the host alone. Leave out --port; the model is the same.")
-    lesson = _read_lesson(sources, choices)
+    lesson = read_lesson(sources, choices)
     model, rows = Model.fresh(lesson.info), len(lesson.readings)
     if not model.learner().needs_teacher:
         raise UsageError("These settings are for a behaviour with no teacher, which cannot be replayed. Use `sim`.")
@@ -121,7 +121,7 @@ def replay(
     options.show(as_json, result, *lines)
 
 
-def _read_lesson(sources: tuple[Path, ...], choices: dict[str, Any]) -> "Lesson":
+def read_lesson(sources: tuple[Path, ...], choices: dict[str, Any]) -> "Lesson":
     from ravqbot.log import find_logs, is_log
     from ravqbot.replay import lesson_from_logs, lesson_from_table
     from ravqbot.tables import read_table

@@ -115,11 +115,11 @@ def _refuse(choices: dict[str, Any], names: tuple[str, ...], reason: str) -> Non
 def _table_cases(
     sources: tuple[Path, ...], scenarios: dict[str, "Scenario"], choices: dict[str, Any]
 ) -> tuple[str, dict[str, "Case"]]:
-    from ravqbot.cli.offline import _read_lesson
+    from ravqbot.cli.offline import read_lesson
     from ravqbot.experiments.on_table import TableCase
 
     _refuse(choices, WORLD_OPTIONS, f"which only a simulation takes, and also {sources[0]}. Leave one of them out.")
-    lesson = _read_lesson(sources, choices | {"preset": None, "config": None, "assignments": ()})
+    lesson = read_lesson(sources, choices | {"preset": None, "config": None, "assignments": ()})
     title = sources[0].name + f" and {len(sources) - 1} more" * (len(sources) > 1)
     return title, {name: TableCase(lesson, scenario) for name, scenario in scenarios.items()}
 

@@ -68,13 +68,13 @@ def world_cases(board: str, flood_steps: int = FLOOD_STEPS) -> dict[str, Case]:
     }
     return cases | {
         "avoider": WorldCase(avoider, world, goal="roam"),
-        "avoider, previous command": _WithPreviousCommand(avoider, world, goal="roam"),
+        "avoider, no previous command": _WithoutPreviousCommand(avoider, world, goal="roam"),
     }
 
 
-class _WithPreviousCommand(WorldCase):
+class _WithoutPreviousCommand(WorldCase):
     def score(self, settings: Settings, seed: int) -> float:
-        inputs = settings.inputs.model_copy(update={"previous_command": "coarse"})
+        inputs = settings.inputs.model_copy(update={"previous_command": "none"})
         return super().score(settings.model_copy(update={"inputs": inputs}), seed)
 
 

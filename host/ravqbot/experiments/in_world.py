@@ -62,7 +62,7 @@ class WorldCase:
         kind, model = self.scenario.kind, None
         if kind == "changed":
             other = "wall-follow" if robot.info.teacher.lower() == "avoid" else "avoid"
-            former = Simulation(replace(robot, teacher=other), self.world)
+            former = Simulation(replace(robot, settings=robot.info.settings, teacher=other), self.world)
             former.run(TEACH, FORMER_TEACHER_STEPS)
             model = former.model
         simulation = Simulation(robot, self.world, model)

@@ -122,7 +122,7 @@ def train(
         status.updates = 1024 if status.updates == 2047 else status.updates + 1
         if status.updates % 16 == 0:
             for i in range(len(weights)):
-                decayed = weights[i] - (weights[i] >> 11 if plan.decay else 0)
+                decayed = weights[i] - (weights[i] >> plan.decay_bits if plan.decay_bits else 0)
                 weights[i] = clipped(decayed, -plan.max_weight, plan.max_weight)
                 if plan.average:
                     driving[i] += (weights[i] - driving[i]) >> 5
