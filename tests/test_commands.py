@@ -113,6 +113,7 @@ def test_verify_names_the_first_value_that_differs(ravqbot, run1):
         ("sim --set observer.mask=1,2", "sees 5 values"),
         ("sim --board pico5", "Did you mean 'pico-5'"),
         ("sim --teach 10", "untrained"),
+        ("sim --set teacher.near_m=2", "beyond far_m"),
         ("flash --port emu --board pioneer", "only for `sim`"),
         (
             "flash --port emu --set governor.kind=histories --set governor.history=256 --set quantiser.max_models=200",
@@ -127,7 +128,12 @@ def test_a_bad_setting_gives_one_message_and_writes_nothing(ravqbot, arguments, 
 
 @pytest.mark.parametrize(
     "body, words",
-    [("return 1 / 0", "mine.py, line 2: ZeroDivisionError"), ("return 0.5", "not two numbers"), ("return (", "line 2")],
+    [
+        ("raise SystemExit", "line 2: SystemExit"),
+        ("return 1 / 0", "mine.py, line 2: ZeroDivisionError"),
+        ("return 0.5", "not two numbers"),
+        ("return (", "line 2"),
+    ],
 )
 def test_a_mistake_in_a_users_teacher_is_named(ravqbot, body, words):
     Path("mine.py").write_text(f"def teach(ranges):\n    {body}\n")
@@ -139,3 +145,15 @@ def test_boards_lists_the_profiles_and_loads_nothing_heavy():
     script += "print(sorted({'numpy', 'pydantic', 'rich', 'serial'} & sys.modules.keys()))"
     listing, heavy = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
     assert {"pico-5", "pioneer"} <= {board["name"] for board in json.loads(listing)["boards"]} and heavy == "[]"
+
+
+def test_a_column_of_times_is_not_taken_for_a_sonar(ravqbot):
+    Path("t.csv").write_text("Time (s),left,action\n" + "".join(f"{n},{50 + n},go\n{n},90,stop\n" for n in range(60)))
+    ravqbot("replay", "t.csv", "--max-range", 400, "--out", "m")
+    assert load_model(Path("m")).info.sensors == ["left"]
+    assert "'Time (s)' is taken as a range" in ravqbot("categorize", "t.csv", "--max-range", 400).stderr
+
+
+def test_what_a_teacher_prints_stays_out_of_the_result(ravqbot):
+    Path("mine.py").write_text("def teach(ranges):\n    print('hello')\n    return 0, 0\n")
+    assert json.loads(ravqbot("sim", "--teacher", "mine.py", "--teach", 3, "--drive", 0, "--json").stdout)

@@ -78,6 +78,7 @@ def test_a_users_teacher_runs_unchanged_in_the_simulator_and_on_the_board(ravqbo
     teacher = Path(__file__).parents[1] / "examples" / "teacher.py"
     ravqbot("sim", "--teacher", teacher, "--teach", 20, "--drive", 0, "--out", "simulated")
     ravqbot("run", *PORT, "--teacher", teacher, "--teach", 20)
+    assert "Teacher: teacher.py" in ravqbot("flash", *PORT, "--set", "guard.margin_m=0.2").stdout
     ravqbot("pull", *PORT, "--out", "pulled")
     ravqbot("verify", "simulated", "pulled")
     simulated, pulled = (load_log(Path(name)).commands("teacher") for name in ("simulated", "pulled"))
@@ -170,6 +171,7 @@ def test_stock_mpremote_lists_the_files_of_an_emulated_robot(tmp_path):
 
 def test_a_missing_port_gives_one_message(ravqbot):
     assert "no such port" in ravqbot("pull", "--port", "no-such-device", status=1).stderr
+    assert "no virtual robot" in ravqbot("pull", "--port", "emu:typo.img", status=1).stderr
 
 
 @needs_pty

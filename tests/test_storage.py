@@ -68,7 +68,7 @@ def test_a_power_cut_costs_at_most_20_s_of_log_and_never_the_saved_model(tmp_pat
 def cuts_while_flashing():
     with rig(flash=trained_flash()) as r:
         cuts = catch_cuts(r.chip, random.Random(2), lambda: None)
-        flash(Repl(r.link), robot(teacher="avoid"))
+        flash(Repl(r.link), robot(teacher="wander"))
     return [torn for torn, _ in cuts]
 
 
@@ -80,8 +80,8 @@ def test_an_interrupted_flash_leaves_a_still_board_that_can_be_flashed_again(sha
         r.port.restart(cuts[int(share * len(cuts))])
         r.wait(1)
         assert not r.robot.wheel_travel_m.any()
-        assert flash(Repl(link), robot(teacher="avoid")).status.taught_steps == taught_model().taught_steps
-        assert flash(Repl(link), robot(teacher="avoid")).copied == 0
+        assert flash(Repl(link), robot(teacher="wander")).status.taught_steps == taught_model().taught_steps
+        assert flash(Repl(link), robot(teacher="wander")).copied == 0
 
 
 def test_flash_asks_before_replacing_a_program_and_keeps_a_copy():

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from ravqbot.output import whole_file
 from ravqbot.worlds import World
 
 TEACH_COLOUR, DRIVE_COLOUR, WALL_COLOUR = "#0072b2", "#d55e00", "#333333"
@@ -31,4 +32,5 @@ def save_paths(path: Path, world: World, paths: Mapping[str, np.ndarray]) -> Non
     axes.plot(*world.start[:2], "o", color=WALL_COLOUR, label="start")
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=110)
+    with whole_file(path) as stream:
+        figure.savefig(stream, format=path.suffix[1:].lower(), dpi=110)

@@ -41,6 +41,7 @@ class Robot:
     settings: Settings
     teacher: str = ""  # a name or a file; by default the profile's
     seed: int = 1
+    teacher_source: str = ""  # of a user's teacher whose file is not at hand, such as a board's
 
     @property
     def info(self) -> Info:
@@ -81,7 +82,7 @@ class Robot:
         """A model from elsewhere, made this robot's. It brings its learner's settings, and not its guard's."""
         theirs, ours = model.info, self.info
         found = f"{source} does not fit {self.profile.name}:"
-        advice = "Replay this robot's own logs to make a model for it."
+        advice = "Name the model's own robot with --board, or replay this one's logs to make a model for it."
         if theirs.outputs.kind != "command":
             raise RavqbotError(f"{found} it gives {theirs.outputs.kind}, not motor commands. {advice}")
         same_sonars = (
@@ -112,12 +113,12 @@ class Robot:
             distances = self.settings.teacher.model_dump()
             config |= {f"{key}m": round(1000 * metres) for key, metres in distances.items()}
             return config | {"kind": TEACHERS[name.lower()], "mirrored": name.lower().endswith("-right")}
-        if not Path(name).is_file():
+        if not (self.teacher_source or Path(name).is_file()):
             raise unknown("teacher", name, TEACHERS, "; or give the path of a Python file")
         return config | {
             "kind": "custom",
             "file": Path(name).name,
-            "source": _read_teacher(Path(name)),
+            "source": self.teacher_source or _read_teacher(Path(name)),
             "sonars": [sonar.name for sonar in self.profile.sonars],
             "max_range_mm": self.profile.max_range_mm,
         }
@@ -221,7 +222,7 @@ def _read_teacher(path: Path) -> str:
     except UnicodeDecodeError:
         raise RavqbotError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
     except SyntaxError as error:
-        raise RavqbotError(f"{path}, line {error.lineno}: {error.msg}. Correct that line.") from None
+        raise RavqbotError(f"{path}, line {error.lineno or 1}: {error.msg}. Correct that line.") from None
     if not any(isinstance(node, ast.FunctionDef) and node.name == "teach" for node in tree.body):
         raise RavqbotError(f"{path} has no function `teach`. Add `def teach(ranges):`, returning (forward, turn).")
     return source

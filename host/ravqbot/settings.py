@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from ravqbot import tomlfile
 from ravqbot.errors import UsageError, unknown
@@ -102,6 +102,12 @@ class Teacher(Section):
     near_m: float = Field(0.375, ge=0.05, le=5)
     far_m: float = Field(0.525, ge=0.05, le=5)
     side_m: float = Field(0.225, ge=0.02, le=5)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.near_m > self.far_m:
+            raise ValueError(f"near_m ({self.near_m}) is beyond far_m ({self.far_m}); raise far_m too")
+        return self
 
 
 class Guard(Section):

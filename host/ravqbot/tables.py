@@ -18,7 +18,7 @@ MAX_RANGES = {"train": 31, "predict": 31, "categorize": 64}
 MAX_OUTPUTS = 16  # labels or targets
 MAX_LABEL_CHARS = 64
 EXPORT_MARKS = ("mode", "learned", "max_range_mm", "teacher_forward")
-COUNTER_NAMES = {"step", "index", "time", "time_s", "time_ms", "timestamp"}
+COUNTER_NAME = re.compile(r"(step|index|time|timestamp)s?([ _]*[(\[]?(s|ms|us|sec|secs|seconds|min)[)\]]?)?")
 NOTE_NAMES = {"note", "notes", "comment", "comments", "remark", "remarks"}
 
 
@@ -80,6 +80,11 @@ def read_table(
         )
     check_units(table.ranges, max_range, str(path), [str(column) for column in roles.ranges])
     return replace(table, max_range=float(max_range))
+
+
+def is_counter(name: str) -> bool:
+    """Whether a column's name says that it holds the step or the time, as `Time (s)` does."""
+    return bool(COUNTER_NAME.fullmatch(name.strip().lower()))
 
 
 def _key(text: str) -> str:
@@ -146,7 +151,7 @@ def _roles(
     if purpose == "categorize":
         return _Roles(chosen or [column for column in rest if not column.words], label)
 
-    rest = [column for column in rest if column in chosen or _key(column.name) not in COUNTER_NAMES]
+    rest = [column for column in rest if column in chosen or not is_counter(column.name)]
     if purpose == "predict":
         count = len(chosen) or expect_columns or len(rest) - targets
         if len(rest) != count + targets or set(chosen) & set(rest[count:]):
@@ -203,7 +208,7 @@ def _load(file: TableFile, roles: _Roles, purpose: Purpose) -> Table:
     max_range = 0.0
     for chunk in file.read(wanted, roles.label, optional):
         negative = chunk.numbers[:, :count] < 0
-        advice = 'the range is negative. Enter the maximum range for "nothing seen", or remove the row'
+        advice = 'the range is negative. Enter the maximum range for "nothing seen", or pick with --columns'
         _refuse(file, chunk, negative, roles.ranges, advice)
         if roles.export and len(chunk.lines):
             max_range = max_range or float(chunk.numbers[0, -1])

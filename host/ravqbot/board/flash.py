@@ -4,20 +4,22 @@ import json
 import re
 from binascii import crc32
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
 from ravqbot.board import bundle
 from ravqbot.board.console import Console, Status
 from ravqbot.board.repl import SIGNATURE, Repl
-from ravqbot.errors import RavqbotError
+from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.model import Info, Model
+from ravqbot.profile import Profile
 from ravqbot.progress import progress
 from ravqbot.robot import Config, Robot
 from ravqbot_shared.formats import FOLDER, MODEL_FILE
 
 MIN_MICROPYTHON = (1, 23)
+ROBOT_FILE = f"{FOLDER}/robot.json"
 MPY_FORMAT = (6, 3)
 ARCHITECTURES = {4: "armv6m", 5: "armv7m", 6: "armv7em", 7: "armv7emsp", 8: "armv7emdp", 10: "xtensawin", 11: "rv32imc"}
 
@@ -36,6 +38,7 @@ class Target:
 @dataclass(frozen=True)
 class Flashed:
     target: Target
+    teacher: str
     copied: int
     unchanged: int
     status: Status
@@ -66,6 +69,18 @@ def installed_info(repl: Repl) -> Info | None:
         return None
 
 
+def as_installed(repl: Repl, robot: Robot, profile: Profile | None) -> Robot:
+    """`robot` with the board's profile, or else `profile`; and with the board's teacher, if it names none."""
+    info = installed_info(repl)
+    profile = (info and info.profile) or profile
+    if profile is None:
+        raise UsageError("Say which robot this is with --board; `ravqbot boards` lists them.")
+    if robot.teacher or not info or repl.checksum(ROBOT_FILE) is None:
+        return replace(robot, profile=profile)
+    source = json.loads(repl.read(ROBOT_FILE))["pilot"]["teacher"].get("source", "")
+    return replace(robot, profile=profile, teacher=info.teacher, teacher_source=source)
+
+
 def flash(repl: Repl, robot: Robot, may_replace: Callable[[str], bool] = lambda name: False) -> Flashed:
     """Copy what has changed, and see the firmware pass its self-test. Logs and models are never removed.
 
@@ -80,7 +95,7 @@ def push(repl: Repl, model: Model, source: object) -> Flashed:
     if info is None or info.profile is None:
         raise RavqbotError(f"The board on {repl.link.name} has no ravqbot firmware. Run `ravqbot flash` first.")
     model = Robot(info.profile, info.settings, info.teacher, info.seed).adopt(model, source)
-    return _install(repl, model.info, json.loads(repl.read(f"{FOLDER}/robot.json")), lambda name: False, model)
+    return _install(repl, model.info, json.loads(repl.read(ROBOT_FILE)), lambda name: False, model)
 
 
 def _install(
@@ -112,7 +127,7 @@ def _install(
     status = Console(repl.link).attach()
     if status.message.startswith("the self-test failed"):
         raise RavqbotError(f"The firmware was copied, but {status.message}.")
-    return Flashed(target, len(changed), len(files) - len(changed), status, notes)
+    return Flashed(target, info.teacher, len(changed), len(files) - len(changed), status, notes)
 
 
 def _set_foreign_files_aside(repl: Repl, present: set[str], may_replace: Callable[[str], bool]) -> list[str]:

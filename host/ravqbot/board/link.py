@@ -72,8 +72,8 @@ def open_link(
         yield link
     except serial.SerialException as error:
         raise RavqbotError(
-            f"The connection to {link.name} was lost ({error}). Check the cable and that no other program has the "
-            "port, then run the command again; nothing already copied is lost."
+            f"The connection to {link.name} was lost ({error}). Another program may have the port, or the cable "
+            "was pulled. Run the command again; nothing already copied is lost."
         ) from None
     finally:
         with suppress(OSError):

@@ -41,8 +41,10 @@ def stopping_on_ctrl_c(console: Console) -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        console.request("stop")
-        raise
+        status = console.request("stop")
+        raise RavqbotError(
+            f"Interrupted. The robot stopped after {status.steps} steps, and {status.message or 'saved its work'}."
+        ) from None
     except SerialException:
         raise RavqbotError(
             f"The connection to {console.link.name} was lost. If the cable was pulled, the robot is still running: "

@@ -1,7 +1,6 @@
 """Commands that work on a board: flash, run, pull and bench."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +24,7 @@ DISK_FULL = "The board's flash is full, so it has stopped logging. Make room wit
 def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) -> None:
     """Put the firmware, a profile and settings on a board, and self-test it.
 
-    Logs and models on the board are kept. Without --board, it keeps its profile.
+    Logs and models on the board are kept. Without --board, it keeps its profile and teacher.
 
     \b
     Example:
@@ -55,11 +54,7 @@ def flash(micropython: Path | None, yes: bool, as_json: bool, **choices: Any) ->
         choices["port"] = wait_for_port(choices["port"], 30)
     with connect(choices) as link, paused(link) as repl:
         if not choices["board"]:
-            installed = flashing.installed_info(repl)
-            profile = link.virtual.robot.profile if link.virtual else installed and installed.profile
-            if not profile:
-                raise UsageError("Say which robot this is with --board; `ravqbot boards` lists them.")
-            robot = replace(robot, profile=profile)
+            robot = flashing.as_installed(repl, robot, link.virtual.robot.profile if link.virtual else None)
         show_flashed(flashing.flash(repl, robot, may_replace), as_json)
 
 
@@ -69,7 +64,7 @@ def show_flashed(flashed: "Flashed", as_json: bool) -> None:
         as_json,
         vars(flashed),
         f"{target}: {flashed.copied} files copied, {flashed.unchanged} unchanged. Self-test passed.",
-        f"The model has been taught {status.taught_steps} steps; {status.free_kib} KiB of flash are free.",
+        f"Teacher: {flashed.teacher}. Steps taught: {status.taught_steps}. Free flash: {status.free_kib} KiB.",
         *flashed.notes,
         *([f"Note: {status.message}."] if status.message else []),
     )
@@ -161,7 +156,7 @@ def pull(out: Path, delete: bool, as_json: bool, **choices: Any) -> None:
     from ravqbot.board.repl import paused
     from ravqbot.cli.connect import connect
 
-    with connect(choices) as link, paused(link) as repl:
+    with connect(choices, existing=True) as link, paused(link) as repl:
         files = pulling.pull(repl, out, delete)
     rows = [
         [f.path, f"{f.size_bytes} bytes", f.state + (", deleted from the board" if f.deleted else "")] for f in files

@@ -88,7 +88,11 @@ def categorize(
     if found.refused_steps:
         options.warn(f"At the cap of {settings.max_models} models, {found.refused_steps} steps were refused a new one.")
 
-    titles = found.commonest(labels) if labels is not None else [_describe(names, model) for model in found.models]
+    titles = (
+        found.commonest(labels)
+        if labels is not None
+        else [_describe(names, model, max_range) for model in found.models]
+    )
     result = vars(found) | {"counts": found.counts, "changes": found.changes, "labels": titles}
     result |= {"columns": names, "max_range": max_range, "settings": settings.model_dump()}
     if out:
@@ -154,11 +158,13 @@ def _read_rows(
 
     from ravqbot.log import is_log
     from ravqbot.robot import sonar_groups
-    from ravqbot.tables import read_table
+    from ravqbot.tables import is_counter, read_table
     from ravqbot_shared.records import FULL
 
     if not is_log(source):
         table = read_table(source, max_range=max_range, purpose="categorize", columns=columns, label=label)
+        for name in filter(is_counter, () if columns else table.names):
+            options.warn(f"The column {name!r} is taken as a range. To leave it out, pick the others with --columns.")
         max_range = max_range or table.max_range
         labels = np.array(table.labels, object)[table.label_index] if table.labels else None
         return table.names, np.minimum(table.ranges / max_range, 1), max_range, labels
@@ -182,11 +188,13 @@ def _read_rows(
     return names, np.column_stack([known[name.lower()] for name in names]), max_range, None
 
 
-def _describe(names: list[str], model: "np.ndarray") -> str:
-    """Which readings are short: under a third of the range, and not much above the shortest."""
-    limit = min(1 / 3, 2 * model.min() + 0.1)
-    near = [name for name, value in zip(names, model, strict=True) if value < limit and name not in ("forward", "turn")]
-    return "near " + ", ".join(near) if near else "open"
+def _describe(names: list[str], model: "np.ndarray", max_range: float) -> str:
+    """What the model has in sight, nearest first, in the source's units."""
+    seen = sorted((value, name) for name, value in zip(names, model, strict=True) if name not in ("forward", "turn"))
+    return (
+        ", ".join(f"{name} at {float(f'{value * max_range:.2g}'):g}" for value, name in seen[:3] if value < 0.85)
+        or "open"
+    )
 
 
 COMMANDS = [categorize]

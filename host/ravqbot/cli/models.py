@@ -73,7 +73,7 @@ def _board_model(choices: dict[str, Any]) -> "Model":
     from ravqbot.model import Model
     from ravqbot_shared.formats import MODEL_FILE
 
-    with connect(choices) as link, paused(link) as repl:
+    with connect(choices, existing=True) as link, paused(link) as repl:
         if repl.checksum(MODEL_FILE) is None:
             raise RavqbotError(f"The board on {link.name} has no model yet. Teach it with `ravqbot run --teach 1500`.")
         return Model.decode(repl.read(MODEL_FILE), "The board's model")

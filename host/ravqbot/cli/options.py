@@ -29,6 +29,12 @@ def together(*options: Decorator) -> Decorator:
     return decorate
 
 
+def _picture(context: click.Context, parameter: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise click.BadParameter(f"{path} does not end in .png, .svg or .pdf.")
+    return path
+
+
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, and nothing else.")
 force = click.option("--force", is_flag=True, help="Replace earlier results.")
 out = click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Folder for the results.")
@@ -38,7 +44,9 @@ world = click.option("--world", metavar="NAME|FILE", help="two-rooms (default), 
 teacher = click.option(
     "--teacher", metavar="NAME|FILE", help="wall-follow, wall-follow-right, avoid, wander, bounce, or a Python file."
 )
-plot = click.option("--plot", type=NEW_FILE, help="Draw the teacher's and the network's paths in this picture.")
+plot = click.option(
+    "--plot", type=NEW_FILE, callback=_picture, help="Draw the teacher's and the network's paths in this picture."
+)
 settings = together(
     click.option("--preset", metavar="NAME", help="Start from a named set of settings."),
     click.option("--config", type=EXISTING_FILE, help="TOML file of settings."),

@@ -55,6 +55,7 @@ class Chip:
         self._speed_up()
         self._attach_usb_host()
         self._attach_flash()
+        uart: Any
         for uart in self._mcu.uart:
             # rp2040py raises the transmit interrupt again as soon as it is cleared, which would hang the chip.
             uart.check_interrupts = partial(self._check_uart_interrupts, uart)

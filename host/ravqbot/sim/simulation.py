@@ -1,9 +1,10 @@
 """Step a body against the robot's own step, with the reference kernels."""
 
+import sys
 import traceback
 from array import array
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -110,8 +111,10 @@ class Simulation:
     def _blaming_teacher(self) -> Iterator[None]:
         """Report a mistake in the user's teacher as theirs, with its line."""
         try:
-            yield
-        except Exception as error:
+            # What a teacher prints is no part of a command's result.
+            with redirect_stdout(sys.stderr):
+                yield
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             if not any(frame.filename.endswith("custom.py") for frame in frames):
                 raise

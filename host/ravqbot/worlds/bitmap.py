@@ -58,7 +58,7 @@ def _dark_pixels(path: Path) -> np.ndarray:
             shades = np.asarray(image.convert("F"))
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise UsageError(
-            f"Cannot use the bitmap {path}: {error}. Give a picture's path from the world file's folder."
+            f"Cannot use the bitmap {path}: {error}. Give a picture within the limit, by its path from the world file."
         ) from None
     if shades.min() == shades.max():
         raise UsageError(f"{path} is all one shade. Draw dark walls on a light floor.")

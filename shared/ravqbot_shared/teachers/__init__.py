@@ -22,6 +22,7 @@ def nearest_mm(readings: memoryview, group: "list[int]") -> int:
     """The least reading of a group of sonars. Anything but a distance counts as far."""
     nearest = NO_ECHO
     for index in group:
-        if readings[index] < nearest:
-            nearest = readings[index]
+        reading = readings[index]
+        if reading < nearest:
+            nearest = reading
     return nearest
