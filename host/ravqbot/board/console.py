@@ -88,9 +88,9 @@ class Console:
                 reply = self._read_reply(REPLY_S)
                 if reply and reply[0] == self._sequence:
                     return reply[1]
-            if self._line.startswith(b">>> "):
+            if f"{self._sequence} {verb}".encode() in self._line:
                 self._line.clear()
-                break  # that is MicroPython's own prompt, so the firmware is not running
+                break  # only MicroPython's own prompt echoes, so the firmware is not running
         return None
 
     def send(self, verb: str, *numbers: int, want_status: bool = False) -> None:
