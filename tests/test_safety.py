@@ -266,3 +266,12 @@ def test_teleop_latches_keys_and_a_takeover_is_taught(tmp_path):
     takeover = driven.flagged(records.LEARNED)
     assert 7 <= takeover.sum() <= 12 and not takeover[-3:].any() and (driven.modes == DRIVE).all()
     assert (driven.commands("motor")[takeover] == (0, 127)).all() and verify(driven).difference is None
+
+
+def test_a_sonars_name_stays_text_on_the_board():
+    name, profile = "=é'\"); <b>{0}\\", load_profile("pico-3")
+    sonars = [profile.sonars[0].model_copy(update={"name": name}), *profile.sonars[1:]]
+    with rig(robot(profile.model_copy(update={"sonars": sonars}))) as r:
+        r.robot.sonar_faults[0] = "unplugged"
+        r.wait(1.3)
+        assert r.request("run", 5, 0).message.startswith(f"sonar {name} does not answer")

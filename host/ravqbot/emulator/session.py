@@ -45,6 +45,8 @@ def virtual_port(
             profile, world = profile or saved_profile, world or saved_world
         profile, world = profile or load_profile("pico-5"), world or load_world("two-rooms")
         port = VirtualPort(VirtualRobot(Chip(uf2 or image.obtain(), flash), profile, world, seed), flash is None)
+        if file:
+            file.touch()  # so that another command finds a busy robot, not a missing one
         try:
             yield port
         finally:
