@@ -51,7 +51,7 @@ def test_teach_pull_verify_retrain_push_and_drive(ravqbot):
 @pytest.mark.parametrize(
     "kernel, constant, altered, caught_by",
     [
-        ("ravq", "b[i] = mean[i] << 8", "b[i] = mean[i] << 7", "self-test"),
+        ("__init__", "b[i] = source[i] << 8", "b[i] = source[i] << 7", "self-test"),
         ("network", "shift < 10", "shift < 7", "verify"),
     ],
 )

@@ -102,3 +102,16 @@ def squared_distance(a: ptr32, b: ptr32, bound: int) -> int:
                     difference = a[i] - b[i]
                     total += (difference * difference >> 6) * plan.mask[i]
     return total
+
+
+@inline
+def place_model(source_at: int) -> None:
+    """Copy a Q15 vector into a quantiser's next free model, and into its Q23 twin."""
+    a = ptr32(at.models + 4 * plan.width * status.count)
+    b = ptr32(at.fine + 4 * plan.width * status.count)
+    source = ptr32(source_at)
+    i = 0
+    while i < plan.width:
+        a[i] = source[i]
+        b[i] = source[i] << 8
+        i += 1

@@ -10,7 +10,7 @@ unit fills. `count` includes the vacancies, which keep their last vector, and `l
 
 import micropython
 
-from . import after, at, inline, plan, ptr8, ptr32, rounded, squared_distance, status, unroll
+from . import after, at, inline, place_model, plan, ptr8, ptr32, rounded, squared_distance, status, unroll
 
 
 @inline
@@ -41,14 +41,7 @@ def disconnect(one: int, other: int) -> None:
 @inline
 def start_unit() -> None:
     """The first two rows become the first two units."""
-    a = ptr32(at.models + 4 * plan.width * status.count)
-    b = ptr32(at.fine + 4 * plan.width * status.count)
-    row = ptr32(at.row)
-    i = 0
-    while i < plan.width:
-        a[i] = row[i]
-        b[i] = row[i] << 8
-        i += 1
+    place_model(at.row)
     status.born = status.count
     status.count += 1
     status.live += 1

@@ -6,7 +6,7 @@ up. Squared distances are Q24, below 2**31. Distances are Q15, below 2**19, and 
 
 import micropython
 
-from . import after, at, inline, plan, ptr32, rounded, squared_distance, status, unroll
+from . import after, at, inline, place_model, plan, ptr32, rounded, squared_distance, status, unroll
 
 
 @inline
@@ -92,19 +92,6 @@ def is_novel(nearest: int, unbounded: int) -> int:
 
 
 @inline
-def add_model() -> None:
-    a = ptr32(at.models + 4 * plan.width * status.count)
-    b = ptr32(at.fine + 4 * plan.width * status.count)
-    mean = ptr32(at.mean)
-    i = 0
-    while i < plan.width:
-        a[i] = mean[i]
-        b[i] = mean[i] << 8
-        i += 1
-    status.count += 1
-
-
-@inline
 def adapt(winner: int) -> None:
     """Move the winner toward the mean. The difference and alpha are each at most 2**15."""
     a = ptr32(at.models + 4 * plan.width * winner)
@@ -142,7 +129,8 @@ def step() -> int:
             status.refused = 1
         elif novel:
             born = status.count
-            add_model()
+            place_model(at.mean)
+            status.count += 1
             if square:
                 winner = born
                 square = 0

@@ -42,3 +42,18 @@ def squared_distance(a: Ints, b: Ints, mask: Ints) -> int:
         difference = np.int64(a[i]) - b[i]
         total += mask[i] * (difference * difference // 64)
     return total
+
+
+@kernel
+def place(vector: Ints, precise: Ints, row: Ints) -> None:
+    """Set a Q15 model, and its Q23 twin, to a row."""
+    for i in range(len(row)):
+        vector[i], precise[i] = row[i], 256 * row[i]
+
+
+@kernel
+def move(vector: Ints, precise: Ints, row: Ints, rate: int) -> None:
+    """Move a model toward a row by the Q15 share `rate`."""
+    for i in range(len(row)):
+        precise[i] += rounded(rate * (row[i] - vector[i]), 7)
+        vector[i] = rounded(precise[i], 8)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ravqbot.reference.arithmetic import Ints, Record, kernel, rounded, squared_distance
+from ravqbot.reference.arithmetic import Ints, Record, kernel, move, place, rounded, squared_distance
 
 __all__ = ["step"]
 
@@ -11,13 +11,6 @@ __all__ = ["step"]
 def set_edge(ages: Ints, degrees: Ints, one: int, other: int, value: int) -> None:
     ages[one, other] = ages[other, one] = value
     degrees[one], degrees[other] = np.count_nonzero(ages[one]), np.count_nonzero(ages[other])
-
-
-@kernel
-def move(vector: Ints, precise: Ints, row: Ints, rate: int) -> None:
-    for i in range(len(row)):
-        precise[i] += rounded(rate * (row[i] - vector[i]), 7)
-        vector[i] = rounded(precise[i], 8)
 
 
 @kernel
@@ -50,8 +43,7 @@ def step(
     if status.count < 2:
         if status.adding:
             status.born = status.count
-            for i in range(plan.width):
-                vectors[status.born, i], precise[status.born, i] = row[i], 256 * row[i]
+            place(vectors[status.born], precise[status.born], row)
             status.count = status.live = status.count + 1
             if status.count == 2:
                 set_edge(ages, degrees, 0, 1, 1)

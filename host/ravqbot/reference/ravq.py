@@ -2,7 +2,7 @@
 
 import math
 
-from ravqbot.reference.arithmetic import Ints, Record, kernel, rounded, squared_distance
+from ravqbot.reference.arithmetic import Ints, Record, kernel, move, place, squared_distance
 
 __all__ = ["step"]
 
@@ -66,8 +66,7 @@ def step(
                 status.refused = 1
             else:
                 born = status.count
-                for i in range(plan.width):
-                    vectors[born, i], precise[born, i] = mean[i], 256 * mean[i]
+                place(vectors[born], precise[born], mean)
                 status.count += 1
     if status.count == 0:
         return -1
@@ -77,7 +76,5 @@ def step(
     status.owner = born if born >= 0 else winner
     wins[winner] += 1
     if status.learning and squared_distance(mean, vectors[winner], mask) < plan.adapt_square:
-        for i in range(plan.width):
-            precise[winner, i] += rounded(plan.alpha * (mean[i] - vectors[winner, i]), 7)
-            vectors[winner, i] = rounded(precise[winner, i], 8)
+        move(vectors[winner], precise[winner], mean, plan.alpha)
     return winner
