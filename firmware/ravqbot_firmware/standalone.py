@@ -13,6 +13,7 @@ from typing import Any
 
 from ravqbot_shared.formats import CHUNK_HEAD, MODEL, SIGNATURE, read_state, write_learner
 from ravqbot_shared.learner import Imitator
+from ravqbot_shared.records import DRIVE, FULL
 
 from .loader import load_kernels
 
@@ -45,6 +46,7 @@ class _Standalone:
         info = json.loads(self._info)
         outputs = info["outputs"]
         self._max_range = info["max_range"]
+        self._drives = outputs["kind"] == "command"
         self._labels = outputs["names"] if outputs["kind"] == "labels" else None
         # For each output, the values at the levels 0 and 256. Only a robot's commands have none of their own.
         self._spans = list(zip(outputs["low"], outputs["high"])) or [(-128 / 127, 128 / 127)] * 2
@@ -64,27 +66,32 @@ class _Standalone:
         else:
             _check_length(target, len(self._spans), "targets")
             levels = [_level(value, low, high) for value, (low, high) in zip(target, self._spans)]
-        self._observe(inputs)
+        self._fill(inputs)
+        self._learner.observe()
         self._learner.learn(levels)
 
     def predict(self, inputs: Sequence[float]) -> Any:
-        """A label, or a list of numbers."""
-        self._observe(inputs)
-        levels = list(self._learner.outputs)
+        """A label, or a list of numbers. A robot's model gives the command that it would drive with."""
+        learner = self._learner
+        self._fill(inputs)
+        if self._drives:
+            learner.step(DRIVE, 0, 0)
+            return [learner.forward / FULL, learner.turn / FULL]
+        learner.observe()
+        levels = list(learner.outputs)
         if len(levels) == 2:
-            self._learner.remember(levels[0] - 128, levels[1] - 128)
+            learner.remember(levels[0] - 128, levels[1] - 128)
         if self._labels:
             return self._labels[levels.index(max(levels))]
         return [low + level / 256 * (high - low) for level, (low, high) in zip(levels, self._spans)]
 
-    def _observe(self, inputs: Sequence[float]) -> None:
+    def _fill(self, inputs: Sequence[float]) -> None:
         readings, full_scale = self._learner.readings, self._learner.memory.plan["core"]["range"]
         _check_length(inputs, len(readings), "inputs")
         if min(inputs) < 0:
             raise ValueError(f"got the input {min(inputs)}; shift the inputs, so that none is below 0")
         for index, value in enumerate(inputs):
             readings[index] = round(min(value / self._max_range, 1) * full_scale)
-        self._learner.observe()
 
 
 def _check_length(values: Sequence[float], length: int, what: str) -> None:

@@ -128,9 +128,8 @@ class Imitator(Behaviour):
                 self.turn = taught_turn
 
     def _rehearse(self, by_person: int) -> None:
-        self._governor.by_person = by_person
         self.category = category = self._quantise()
-        self._govern(category)
+        self._govern(category, by_person)
         self._train()
         taught = self.taught_steps
         if taught[0] < MAX_COUNT:

@@ -5,13 +5,14 @@ import sys
 import numpy as np
 import pytest
 
-from ravqbot import Learner
+from ravqbot import Learner, Simulation
 from ravqbot.board import Repl
 from ravqbot.board.flash import flash
 from ravqbot.compiler import bundle
 from ravqbot.connect import PortChoice, connect
 from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings
+from ravqbot.offline.train import predict
 from ravqbot.robot import Robot
 from support import ROOT
 
@@ -55,3 +56,17 @@ def test_a_flashed_board_learns_as_the_host_does():
         assert "damaged" in repl.call("eval", "refusal")
         assert [repl.call("learner.predict", row) for row in rows[:3]] == host.predict(rows[:3]).tolist()
         assert repl.call("eval", "theirs.memory") == 7
+
+
+@pytest.mark.long
+def test_a_robots_model_gives_the_commands_that_the_host_predicts():
+    simulation = Simulation("pico-3", teacher="avoid")
+    simulation.teach(1000)
+    model, rows = simulation.model, np.rint(ROWS[:30] * 100).astype(int)
+    with connect(PortChoice("emu")) as link:
+        repl = Repl(link)
+        for name, data in bundle.library_files(model, "armv6m").items():
+            repl.upload(f"/lib/{bundle.LIBRARY_PACKAGE}/{name}", data)
+        repl.run("import ravqbot_learner as learner")
+        commands = [repl.call("learner.predict", row) for row in rows.tolist()]
+    assert np.array(commands) == pytest.approx(model.info.outputs.decode(predict(model, rows)), abs=1e-6)

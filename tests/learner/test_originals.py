@@ -56,7 +56,7 @@ def test_given_the_oracles_winners_a_governor_replays_pyros_rows(test_data, kind
         memory.view("core", "row")[:2] = array("i", [step % 256 << 7, step // 256 << 7])  # the row names its step
         memory.view("quantiser", "count")[0] = sum(birth <= step for birth in births)
         memory.view("quantiser", "owner")[0] = births.index(step) if step in births else winner
-        governor.step(int(winner))
+        governor.step(int(winner), 0)
         pick = governor.picks[0]
         played.append(-1 if pick < 0 else int(slots[pick, 0]) + 256 * int(slots[pick, 1]))
     assert played == case[key]

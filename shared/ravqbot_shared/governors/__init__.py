@@ -19,9 +19,8 @@ class GovernorBase:
         self.cursor = memory.view("governor", "cursor")  # what is rehearsed next
         self.previous = memory.view("governor", "previous")  # the last step's winner
         self.row_at = plan["at"]["row"][0]
-        self.by_person = 0  # whether the current row is a person's
 
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         """Consider the current row, which the quantiser put in category `winner`, or -1 if it has none yet."""
         raise NotImplementedError
 

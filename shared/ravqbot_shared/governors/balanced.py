@@ -14,9 +14,9 @@ class Governor(GovernorBase):
         self._person_copies, self._patience = plan["person_copies"], plan["person_patience"]
         self._draw = memory.core.draw
 
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         repeats = self._repeats
-        repeats[0] = min(repeats[0] + 1, self._patience) if self.by_person and winner == self.previous[0] else 0
+        repeats[0] = min(repeats[0] + 1, self._patience) if by_person and winner == self.previous[0] else 0
         # A person who has given one command for that long has stopped teaching, and more rehearsal would overfit.
         if winner < 0 or repeats[0] == self._patience:
             self.picks[0] = -1
@@ -25,7 +25,7 @@ class Governor(GovernorBase):
         filled = self.filled
         # Overwriting a near-duplicate lets a teacher change their mind, and keeps a parked robot to a few slots.
         # A person's command for the same ranges varies, so it takes many samples to show what they mean.
-        slot = pool.duplicate(self._person_copies if self.by_person else 1)
+        slot = pool.duplicate(self._person_copies if by_person else 1)
         if slot < 0:
             if filled[0] < self.slots:
                 slot = filled[0]

@@ -4,7 +4,7 @@ from . import GovernorBase
 
 
 class Governor(GovernorBase):
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         # As in Pyro, every step before the first model counts as a change.
         if winner < 0 or winner != self.previous[0]:
             self.enqueue()

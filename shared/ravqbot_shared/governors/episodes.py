@@ -15,7 +15,7 @@ class Governor(GovernorBase):
         self._depth = memory.plan["governor"]["depth"]
         self._recent = memory.view("governor", "recent")
 
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         depth, recent, cursor = self._depth, self._recent, self.cursor
         self.pool.store(recent[0] % depth, _FOLLOWS, self.row_at)
         # Counts up to twice the depth, which tells both the ring's head and whether it is full.

@@ -4,6 +4,6 @@ from . import GovernorBase
 
 
 class Governor(GovernorBase):
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         self.enqueue()
         self.pool.pick_uniformly()

@@ -13,7 +13,7 @@ class Governor(GovernorBase):
         self._models = memory.view("quantiser", "count")
         self._owner = memory.view("quantiser", "owner")
 
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         if winner < 0:
             self.picks[0] = -1
             return

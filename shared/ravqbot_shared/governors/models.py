@@ -12,7 +12,7 @@ class Governor(GovernorBase):
         self._width = quantiser["width"]
         self._models = memory.view("quantiser", "count")
 
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         if winner < 0:
             self.picks[0] = -1
             return

@@ -4,7 +4,7 @@ from . import GovernorBase
 
 
 class Governor(GovernorBase):
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         self.enqueue()
         for index in range(len(self.picks)):
             self.picks[index] = 0

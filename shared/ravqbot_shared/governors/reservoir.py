@@ -10,7 +10,7 @@ class Governor(GovernorBase):
         self._taught_steps = memory.view("core", "taught_steps")
         self._draw = memory.core.draw
 
-    def step(self, winner: int) -> None:
+    def step(self, winner: int, by_person: int) -> None:
         if self.filled[0] < self.slots:
             self.enqueue()
         else:
