@@ -48,5 +48,5 @@ chips: .venv/installed  ## MicroPython for the other chips' tests, built once an
 	touch $@
 
 .venv/stubs: .venv/installed
-	$(BIN)/pip install --quiet --upgrade --no-deps --target $@ 'micropython-rp2-stubs~=1.25.0' 'micropython-stdlib-stubs~=1.25.0'
+	$(BIN)/pip install --quiet --upgrade --no-deps --target $@ 'micropython-rp2-rpi_pico_w-stubs~=1.25.0' 'micropython-stdlib-stubs~=1.25.0'
 	touch $@

@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,34 @@ def ravqbot(tmp_path, monkeypatch):
         return result
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("there is no chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Open a teaching page. It must raise no error, and ask nothing of any other address."""
+    contexts, problems = [], []
+
+    def visit(url, **options):
+        contexts.append(browser.new_context(**options))
+        tab = contexts[-1].new_page()
+        tab.on("pageerror", problems.append)
+        tab.on("request", lambda request: request.url == url or problems.append(request.url))
+        tab.goto(url)
+        return tab
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert problems == []
 
 
 def pytest_addoption(parser):

@@ -8,21 +8,28 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
 
 import micropython
 
-from ravqbot_shared.behaviour import make_learner
+from ravqbot_shared.behaviour import Behaviour, make_learner
+from ravqbot_shared.commands import Commands
 from ravqbot_shared.config import BoardConfig
+from ravqbot_shared.modes import NOBODY
 from ravqbot_shared.records import IDLE
 from ravqbot_shared.selftest import known_answer
 
-from .commands import Commands
 from .console import open_channels
+from .drivers.button import Button
 from .drivers.led import DISK_FULL_PATTERN, FAULT_PATTERN, HOLD_PATTERNS, MODE_PATTERNS, Led
-from .drivers.motors import Motors
+from .drivers.motors import Motors, Wheel
+from .drivers.senses import Senses
 from .drivers.sonars import Sonars
 from .loader import load_kernels
 from .session import Session
-from .store import read_file
+from .store import Store, read_file, read_skills
 
 _KICK_MS = 20
+_MARGIN_MS = 4  # the longest that one request, reply or handshake takes
+_LAST_CALL_MS = 12  # before a deadline, to hear the latest from a person who steers
+_COLLECT_MS = 16  # the longest that a collection takes
+_MAX_LITTER = 16  # messages, which between them allocate far less than the free heap
 _BACKLOG_MS = 100  # enough to read all that a console can have sent during a write
 
 
@@ -32,20 +39,32 @@ class Loop:
         self._ping_ms = config["ping_ms"]
         self._compute_ms = config["period_ms"] - self._pings * self._ping_ms
 
-        learner = make_learner(json.loads(read_file("plan.json")), load_kernels)
+        self._channels = open_channels(config["uart"])
+        self._turn = self._litter = 0
+        if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
+            __import__("ravqbot_wifi").serve(self._channels)
+
+        build = json.loads(read_skills())[0][1]
+        learner = make_learner(
+            json.loads(read_file(f"plan{build}.json")),
+            lambda plan, part, words: load_kernels(plan, part, words, "ravqbot_kernels" + build),
+        )
         learner.memory.plan.clear()  # type: ignore[attr-defined]  # it takes as much RAM as the learner itself
-        passed = known_answer(learner) == config["known_answer"]
+        passed = known_answer(learner) == config["known_answers"][build]
         self._sonars = Sonars(config, learner.raw)
         self._led = Led(config["led"])
         self._soft_irq = not config["hard_irq"]
         self._teacher = config["pilot"]["teacher"]["file"]
         self._kick_end_ms = 0
         self._session = session = Session(config, learner, motors, self._sonars)
-        self._commands = Commands(session, open_channels(config["uart"]))
+        self._commands = Commands(session)
         session.store.load_model()
         self._sonars.forget()
         session.fault = session.store.model_fault if passed else "self-test"
         config.clear()  # type: ignore[attr-defined]  # a stale word on the stack could keep all of it from the collector
+        # Each of these is made once, and their constructors take 3 KB.
+        for part in (Loop, Session, Store, Senses, Button, Sonars, Led, Motors, Wheel, Behaviour, type(learner)):
+            part.__init__ = None  # type: ignore[misc, assignment]
 
     def run(self) -> None:
         while True:
@@ -89,8 +108,28 @@ class Loop:
         # Reading a request can set off a collection, and a soft interrupt would time the echo only after that.
         while self._soft_irq and self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
             sleep_ms(2)
-        self._commands.listen(ticks_add(due_ms, -3))
+        self._listen(ticks_add(due_ms, -_MARGIN_MS))
+        if self._session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
+            self._listen(ticks_add(due_ms, -_MARGIN_MS))
         return due_ms if _sleep_until(due_ms) else ticks_ms()
+
+    def _listen(self, until_ms: int) -> None:
+        """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
+        channels, commands, quiet = self._channels, self._commands, 0
+        while quiet < len(channels) and (left_ms := ticks_diff(until_ms, ticks_ms())) > 0:
+            if self._litter > _MAX_LITTER and left_ms > _COLLECT_MS:
+                gc.collect()  # while there is time, and not when the heap happens to run out
+                self._litter = 0
+                continue
+            if not commands.answer():
+                self._turn = (self._turn + 1) % len(channels)
+                channel = channels[self._turn]
+                if (request := channel.pump(until_ms)) is None:
+                    quiet += 1
+                    continue
+                commands.take(channel, request)
+            self._litter += 1
+            quiet = 0
 
     def _step(self) -> None:
         session, button = self._session, self._session.button
@@ -100,7 +139,7 @@ class Loop:
         session.step()
         if session.wrote:
             session.wrote = False
-            self._commands.listen(ticks_add(ticks_ms(), _BACKLOG_MS))
+            self._listen(ticks_add(ticks_ms(), _BACKLOG_MS))
             self._commands.serve()
             session.await_fresh_word()
         self._kick_end_ms = ticks_add(ticks_ms(), _KICK_MS)
@@ -110,7 +149,6 @@ class Loop:
             self._led.show(
                 FAULT_PATTERN if session.fault else MODE_PATTERNS[session.mode] ^ DISK_FULL_PATTERN * session.store.full
             )
-        self._commands.answer()
 
 
 def _sleep_until(due_ms: int) -> bool:

@@ -3,12 +3,14 @@
 import gc
 import json
 from collections.abc import Callable
-from time import ticks_add, ticks_diff, ticks_ms, ticks_us
+from time import ticks_diff, ticks_ms, ticks_us
 
 import micropython
 
 from ravqbot_shared.behaviour import MIN_TAUGHT_STEPS, Behaviour
 from ravqbot_shared.config import BoardConfig, Fault
+from ravqbot_shared.formats import RELEASE_FILE
+from ravqbot_shared.modes import NOBODY, Modes
 from ravqbot_shared.pilot import Pilot
 from ravqbot_shared.protocol import FOREVER
 from ravqbot_shared.records import DRIVE, IDLE, SONAR_FAULT, STUCK, TEACH, Block
@@ -20,41 +22,32 @@ from .drivers.sonars import Sonars
 from .drivers.watchdog import Watchdog
 from .store import Store, read_file
 
-_LINK_LOST_MS = 3000
-_LINK_STOP_MS = 350  # with the time that a word can wait to be read, under half a second
 _MAX_LATE_STEPS = 5
 
 
-class Session:
+class Session(Modes):
     """Everything here is called between pings, since flash writes and viper code would spoil an echo's timing."""
 
     def __init__(self, config: BoardConfig, learner: Behaviour, motors: Motors, sonars: Sonars) -> None:
+        super().__init__(Pilot(config["pilot"], learner), config["period_ms"])
         self.motors = motors
         self._sonars = sonars
-        self._period_ms = config["period_ms"]
         self._watchdog = Watchdog(config["watchdog_register"])
         self._block = Block(len(learner.readings), self._period_ms)
         self.button = Button(config["button"], config["hard_irq"])
         self.senses = Senses(config, motors.wheels)
         self.store = Store(learner, config["seed"])
-        self.pilot = Pilot(config["pilot"], learner)
+        with open(RELEASE_FILE) as stream:
+            self._release = stream.read()
 
-        self.mode = IDLE
-        self.flags = 0
-        self.fault: Fault = ""
-        self.detail = ""  # about the fault, after a space
-        self.steps = 0
-        self.busy_us = self.interval_ms = 0
-        self._person: tuple[int, int] | None = None  # the command of someone teaching through the console
-        self._late_steps = 0
-        self.twitch_steps = 0
+        self._busy_us = self._interval_ms = self._late_steps = self.twitch_steps = 0
         self.wrote = False  # the loop clears it
-        self._tethered = False
+        self._greeted = False
         self._steps_left = self._drive_steps = 0
-        self._now_ms = self._heard_ms = self._stepped_ms = ticks_ms()
+        self._now_ms = self._stepped_ms = ticks_ms()
 
-    def start(self, teach_steps: int, drive_steps: int, tethered: bool = False) -> None:
-        """Teach, then drive. While `tethered`, the teacher is a person, and the console must stay in touch."""
+    def start(self, teach_steps: int, drive_steps: int, steerer: int) -> None:
+        """Teach, then drive. With a `steerer`, the teacher is that person, whose console must stay in touch."""
         self.stop()
         if self.fault == "self-test":
             return
@@ -67,16 +60,15 @@ class Session:
         self.pilot = Pilot(json.loads(read_file("robot.json"))["pilot"], self.pilot.learner)
         self.senses.begin()
         self._steps_left, self._drive_steps = teach_steps or drive_steps, drive_steps
-        self._tethered = tethered
+        self.steerer = steerer
         self.steps = self._late_steps = self._block.first_step = self._block.count = 0
         # Ctrl-C now arrives through the console, between steps, so it cannot catch the learner half updated.
         micropython.kbd_intr(-1)
         self.mode = mode
         self._write(self.store.open_run)
         self.wrote = False
-        self._heard_ms = ticks_ms()
 
-    def hand_over(self) -> None:
+    def _hand_over(self) -> None:
         """From teaching to driving."""
         if self._drive_steps:
             self._write(self._save)
@@ -87,21 +79,19 @@ class Session:
 
     def press(self, asked: int) -> None:
         if asked == FORGET_HOLD:
-            self.forget()
+            self.manage("forget", "")
         elif self.mode == TEACH:
-            self.hand_over()
+            self._hand_over()
         elif self.mode == DRIVE or self.twitch_steps:
             self.stop()
         else:
             # A model that would not load may be a trained one, so it too is replaced only on purpose.
             new = self.pilot.learner.taught_steps[0] < MIN_TAUGHT_STEPS and not self.store.model_fault
-            self.start(FOREVER if new or asked == TEACH_HOLD else 0, FOREVER)
+            self.start(FOREVER if new or asked == TEACH_HOLD else 0, FOREVER, NOBODY)
 
     def stop(self, fault: Fault = "", detail: str = "") -> None:
-        self._person = None
+        super().stop(fault, detail)
         self.twitch_steps = 0
-        if fault:
-            self.fault, self.detail = fault, detail and " " + detail
         if self.mode != IDLE:
             self.mode = IDLE
             self._write(self._save)
@@ -110,37 +100,44 @@ class Session:
         self.motors.coast()
         self._watchdog.pause()
 
-    def forget(self) -> None:
-        """Start a fresh model, keeping the old one's file."""
+    def manage(self, verb: str, text: str) -> None:
         self.stop()
         if self.fault != "self-test":
             self.button.writing = True
-            self.fault, self.detail = "" if self.store.start_fresh_model() else "unsaved", ""
+            # Few runs need that module, so until now it has taken no RAM.
+            self.fault, self.detail = __import__("ravqbot_skills").manage(self.store, verb, text), ""
             self.button.writing = False
             self._sonars.forget()
 
-    def steer(self, command: tuple[int, int] | None) -> None:
-        """A word from the person at the console: their command, or None while they give none."""
-        if self._tethered and self.mode != IDLE:
-            self._person = command
-            self._heard_ms = ticks_ms()
-
-    def twitch(self, left_effort: int, right_effort: int, steps: int, raw: bool) -> None:
+    def twitch(self, left: int, right: int, steps: int, raw: bool) -> None:
         """Turn the wheels for up to a second, to test or measure them. Another request makes that longer."""
         if self.mode != IDLE:
             self.stop()
         if self.fault != "self-test":
             self.twitch_steps = max(1, min(steps, 1000 // self._period_ms)) + 2
             self._watchdog.feed()
-            self.motors.apply(left_effort, right_effort, raw)
+            if not raw:
+                left, right = left * self.motors.wheels[0].forward_duty, right * self.motors.wheels[1].forward_duty
+            self.motors.apply(left, right, raw)
+
+    def greet(self) -> str:
+        self._greeted = self.mode == IDLE
+        return self._release + " ;" + " ".join(self.store.cut_runs)
+
+    def skills(self) -> str:
+        return f"{int(self.store.can_undo)} {self.store.skills}"
+
+    def gauges(self) -> list[int]:
+        store, ticks = self.store, [encoder.ticks for encoder in self.senses.encoders] or [0, 0]
+        return [self._busy_us, store.free_bytes >> 10, int(store.full), self.twitch_steps, self._interval_ms] + ticks
 
     def step(self) -> None:
         now_ms = ticks_ms()
-        self.interval_ms, self._now_ms = ticks_diff(now_ms, self._now_ms), now_ms
+        self._interval_ms, self._now_ms = ticks_diff(now_ms, self._now_ms), now_ms
         self.flags = self.senses.flags()
         if self.mode != IDLE:
             self._watchdog.feed()
-            if self.button.down or (self._tethered and self._waits_for_person()):
+            if self.button.down or self._waits_for_person():
                 self._brake()
             else:
                 self._pilot_step()
@@ -151,6 +148,9 @@ class Session:
                 self._brake()
             elif not self.twitch_steps:
                 self.stop()
+        elif self._greeted:
+            self._greeted = False
+            self.store.forget_cut_runs()  # the host has been told
 
     def _pilot_step(self) -> None:
         pilot = self.pilot
@@ -159,40 +159,28 @@ class Session:
         pilot.step(self.mode | self.flags, self._person)
         self.motors.drive(pilot.guard.forward, pilot.guard.turn)
         self.flags = pilot.flags
-        self.busy_us = ticks_diff(ticks_us(), began_us)
+        self._busy_us = ticks_diff(ticks_us(), began_us)
         interval_ms = abs(ticks_diff(now_ms, self._stepped_ms)) if self.steps else 0
         self._stepped_ms = now_ms
         self.steps += 1
-        if self._block.add(pilot, interval_ms, self.busy_us):
+        if self._block.add(pilot, interval_ms, self._busy_us):
             if self.store.log or pilot.learner.taught_steps[0] != self.store.saved_taught_steps:
                 self._write(self._save)
             else:
                 self._block.advance()
 
         # The guard's distances assume the period. One late step follows every write.
-        self._late_steps = self._late_steps + 1 if 2 * self.interval_ms > 3 * self._period_ms else 0
+        self._late_steps = self._late_steps + 1 if 2 * self._interval_ms > 3 * self._period_ms else 0
         if self._late_steps == _MAX_LATE_STEPS:
-            self.stop("late", str(self.interval_ms))
+            self.stop("late", str(self._interval_ms))
         elif self.flags & SONAR_FAULT and self._check_sonars():
             return
         elif self._steps_left != FOREVER:
             self._steps_left -= 1
             if not self._steps_left and self.mode == TEACH:
-                self.hand_over()
+                self._hand_over()
             elif not self._steps_left:
                 self.stop()
-
-    def await_fresh_word(self) -> None:
-        """What a console sent during a write is old, and says nothing about whether it is still there."""
-        self._heard_ms = ticks_add(ticks_ms(), -_LINK_STOP_MS)
-
-    def _waits_for_person(self) -> bool:
-        silent_ms = ticks_diff(self._now_ms, self._heard_ms)
-        if silent_ms > _LINK_LOST_MS:
-            self.stop("silent")
-            return True
-        # The next chance to stop is a step away.
-        return silent_ms + self._period_ms > _LINK_STOP_MS or (self.mode == TEACH and not self._person)
 
     def _check_sonars(self) -> bool:
         """Stop if one is dead."""

@@ -1,15 +1,26 @@
 """The model and the logs on flash. A write can freeze the chip for most of a second: stop the motors first."""
 
 import errno
+import json
 import os
 from typing import Any
 
 from ravqbot_shared.behaviour import Behaviour
 from ravqbot_shared.config import ModelFault
-from ravqbot_shared.formats import FOLDER, LOG, MODEL, MODEL_FILE, OPEN_SUFFIX, read_state, write_block, write_learner
+from ravqbot_shared.formats import (
+    FIRST_SKILLS,
+    FOLDER,
+    LOG,
+    MODEL,
+    OPEN_SUFFIX,
+    UNDO_SUFFIX,
+    read_state,
+    skill_stem,
+    write_block,
+    write_learner,
+)
 from ravqbot_shared.records import Block
 
-_NEW_MODEL_FILE = FOLDER + "/model.new"
 _COUNTER_FILE = FOLDER + "/counter"
 _SECTOR_BYTES = 4096
 
@@ -19,63 +30,79 @@ def read_file(name: str) -> bytes:
         return stream.read()
 
 
+def read_skills() -> str:
+    return read_file("skills").decode() if "skills" in os.listdir(FOLDER) else FIRST_SKILLS
+
+
 class Store:
     def __init__(self, learner: Behaviour, seed: int) -> None:
-        self._learner = learner
+        self.learner = learner
+        self.skills = read_skills()
+        self.build = json.loads(self.skills)[0][1]
+        self.stem = ""  # of the files of the skill in use
+        self.can_undo = self._lesson_is_new = False
         self._seed = seed
         self.log: Any = None
-        self._model_is_foreign = False  # the file holds some other model than the one in RAM
         self.model_fault: ModelFault = ""  # why the saved model could not be loaded
         self.saved_taught_steps = 0
         self.full = False  # a log or the model did not fit
         self.free_bytes = 0
         self.cut_runs = [name for name in os.listdir(FOLDER) if name.endswith(OPEN_SUFFIX)]
         self._marker = ""
-        description_bytes = len(read_file("plan.json")) + len(read_file("info.json"))
+        description_bytes = len(self._read("plan")) + len(self._read("info"))
         self._model_bytes = 4 * len(learner.memory.state) + description_bytes + 2 * _SECTOR_BYTES
         self._measure()
 
     def load_model(self) -> None:
-        """Load the saved model, or else start a fresh one."""
-        # FAT removes the old file before it renames the new, so a power cut can leave only the new.
-        for path in (MODEL_FILE, _NEW_MODEL_FILE):
+        """Load the model of the skill in use, or else start a fresh one."""
+        stem = self.stem = skill_stem(json.loads(self.skills)[0][0])
+        self.can_undo = stem[len(FOLDER) + 1 :] + UNDO_SUFFIX in os.listdir(FOLDER)
+        self.model_fault, self.saved_taught_steps = "", 0
+        # A power cut during a save can leave only the new file.
+        for suffix in (".rvq", ".new"):
             try:
-                with open(path, "rb") as stream:
-                    reason = read_state(stream, read_file("plan.json"), self._learner.memory.state)
+                with open(stem + suffix, "rb") as stream:
+                    reason = read_state(stream, self._read("plan"), self.learner.memory.state)
             except OSError as error:
                 if error.errno == errno.ENOENT:
                     continue
                 reason = "model-damaged"
             if not reason:
-                if path != MODEL_FILE:
-                    os.rename(path, MODEL_FILE)
-                self.saved_taught_steps = self._learner.taught_steps[0]
+                if suffix == ".new":
+                    os.rename(stem + suffix, stem + ".rvq")
+                self.saved_taught_steps = self.learner.taught_steps[0]
                 return
-            if path == MODEL_FILE:
+            if suffix == ".rvq":
                 self.model_fault = reason
-                self._model_is_foreign = True
                 break
-        self._learner.reset(self._seed)
+        self.learner.reset(self._seed)
 
     def save_model(self) -> bool:
+        stem, taught_steps = self.stem, self.learner.taught_steps[0]
         try:
-            if self._model_is_foreign:
-                self._set_model_aside()
-            with open(_NEW_MODEL_FILE, "wb") as stream:
+            if self.model_fault:  # the file holds some other model than the one in RAM
+                self.set_aside(stem + ".rvq")
+                self.model_fault = ""
+            with open(stem + ".new", "wb") as stream:
                 self._write_learner(stream, MODEL)
-            os.rename(_NEW_MODEL_FILE, MODEL_FILE)
-            self.saved_taught_steps = self._learner.taught_steps[0]
+            if self._lesson_is_new and taught_steps != self.saved_taught_steps:
+                try:
+                    os.rename(stem + ".rvq", stem + UNDO_SUFFIX)
+                except OSError:
+                    open(stem + UNDO_SUFFIX, "w").close()
+                self.can_undo, self._lesson_is_new = True, False
+            os.rename(stem + ".new", stem + ".rvq")
+            self.saved_taught_steps = taught_steps
         except OSError:
             self.full = True
             return False
         return True
 
-    def start_fresh_model(self) -> bool:
-        self._model_is_foreign = MODEL_FILE[len(FOLDER) + 1 :] in os.listdir(FOLDER)
-        self._learner.reset(self._seed)
-        return self.save_model()
+    def set_aside(self, path: str) -> None:
+        os.rename(path, f"{FOLDER}/model-{self._next_number():04d}.rvq")
 
     def open_run(self) -> None:
+        self._lesson_is_new = True
         self._measure()
         self.full = not self._has_room(self._model_bytes)
         try:
@@ -91,6 +118,7 @@ class Store:
         self._measure()
 
     def close_run(self) -> None:
+        self._lesson_is_new = False
         self._close_log()
         if self._marker:
             os.remove(self._marker)
@@ -125,12 +153,10 @@ class Store:
         self._close_log()
 
     def _write_learner(self, stream: Any, kind: bytes) -> None:
-        write_learner(stream, kind, read_file("plan.json"), self._learner.memory.state, read_file("info.json"))
+        write_learner(stream, kind, self._read("plan"), self.learner.memory.state, self._read("info"))
 
-    def _set_model_aside(self) -> None:
-        os.rename(MODEL_FILE, f"{FOLDER}/model-{self._next_number():04d}.rvq")
-        self._model_is_foreign = False
-        self.model_fault = ""
+    def _read(self, name: str) -> bytes:
+        return read_file(f"{name}{self.build}.json")
 
     def _next_number(self) -> int:
         """Above every file's here, and every deleted one's, so that names stay in order on the host too."""
@@ -148,5 +174,5 @@ class Store:
         self.free_bytes = sizes[0] * sizes[3]
 
     def _has_room(self, needed_bytes: int) -> bool:
-        # Keep room for a model, its next version while that is written, and a fresh one.
+        # Keep room for a model, its next version while that is written, and the one from before the lesson.
         return self.free_bytes >= needed_bytes + 3 * self._model_bytes

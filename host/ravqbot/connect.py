@@ -1,4 +1,4 @@
-"""Open what `--port` names: a serial port, or the virtual robot."""
+"""Open what `--port` names: a serial port, a robot's Wi-Fi, or the virtual robot."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ravqbot.board import Connection, open_serial, paused
 from ravqbot.board.flash import flash, robot_to_flash
+from ravqbot.board.wifi import open_wifi
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.progress import warn
 from ravqbot.robot import RobotChoice
@@ -26,6 +27,10 @@ class PortChoice:
     def is_virtual(self) -> bool:
         return (self.port or "").partition(":")[0] == "emu"
 
+    @property
+    def is_wifi(self) -> bool:
+        return (self.port or "").partition(":")[0] == "wifi"
+
 
 @contextmanager
 def connect(
@@ -44,7 +49,7 @@ def connect(
             )
         if named:
             raise UsageError("A board takes --board, --teacher and settings when it is flashed. Use `ravqbot flash`.")
-        with open_serial(choice.port) as link:
+        with open_wifi(str(choice.port)) if choice.is_wifi else open_serial(choice.port) as link:
             yield link
         return
 

@@ -136,7 +136,7 @@ class MotorsConfig(TypedDict):
 
 class BoardConfig(TypedDict):
     seed: int
-    known_answer: int
+    known_answers: dict[str, int]  # for each build
     pilot: PilotConfig
     motors: MotorsConfig
     period_ms: int
@@ -152,9 +152,14 @@ class BoardConfig(TypedDict):
     encoders: list[int]
     battery: tuple[int, int] | None  # its pin, and the least reading with power
     uart: tuple[int, int, int, int] | None  # id, baud, tx and rx
+    wifi: bool
 
+
+# Its number; its build, which is the suffix of the plan and kernels for its settings; and its name.
+Skill = tuple[int, str, str]
 
 # Why the robot last stopped, or refused to start. The host puts each into words.
 ModelFault = Literal["", "model-damaged", "model-mismatched", "model-newer"]
 RunFault = Literal["late", "silent", "stuck", "unplugged", "exception", "memory"]
-Fault = ModelFault | RunFault | Literal["self-test", "untrained", "unsaved"]
+SkillFault = Literal["", "bad-name", "name-taken", "too-many-skills", "no-skill", "skill-in-use", "no-undo"]
+Fault = ModelFault | RunFault | SkillFault | Literal["self-test", "untrained", "unsaved"]

@@ -21,9 +21,19 @@ STEPS = b"STEP"
 
 # Where a board keeps its configuration, logs and models.
 FOLDER = "/ravqbot"
-MODEL_FILE = FOLDER + "/model.rvq"
+MODEL_FILE = FOLDER + "/model.rvq"  # the first skill's
+UNDO_SUFFIX = ".undo"  # of a skill's model from before its last lesson. The file is empty if it had none
+SKILLS_FILE = FOLDER + "/skills"
+FIRST_SKILLS = '[[0, "", "first"]]'  # until there is such a file
+WIFI_FILE = FOLDER + "/wifi.json"  # the only place that has the password
+PAGE_FILE = FOLDER + "/page.html"
 OPEN_SUFFIX = ".open"  # of an empty file that stands for as long as its run lasts
 RELEASE_FILE = FOLDER + "/release"  # VERSION and the release of the firmware
+
+
+def skill_stem(number: int) -> str:
+    """The path of a skill's files, less their suffixes."""
+    return FOLDER + (f"/skill{number}" if number else "/model")
 
 
 def write_chunk(stream: BinaryIO, tag: bytes, payload: Any, size: int, prefix: bytes = b"") -> None:

@@ -21,7 +21,7 @@ from ravqbot.learner import balanced_accuracy, load_model
 from ravqbot.offline.verify import verify
 from ravqbot_shared.records import BLOCKED, FULL, IDLE, LIMITED, TEACH
 from support import ROOT
-from support.rig import flash_for, rig
+from support.rig import flash_for, heap_bytes, rig
 from support.robots import robot, taught_model
 
 PORT = ("--port", "emu:pico.img")
@@ -100,15 +100,6 @@ def test_a_step_allocates_nothing(workbench):
 def test_the_default_firmware_fits_in_64_kib_of_heap():
     with rig() as r:
         assert heap_bytes(Repl(r.link)) <= 64 * 1024
-
-
-def heap_bytes(repl):
-    repl.run(
-        "import gc, json\ngc.collect()\nbefore = gc.mem_alloc()\nimport ravqbot_code as code\n"
-        "config = json.loads(code.read_file('robot.json'))\n"
-        "loop = code.Loop(config, code.Motors(config['motors']))\ndel config\ngc.collect()"
-    )
-    return repl.call("(lambda: gc.mem_alloc() - before)")
 
 
 @pytest.mark.parametrize("rows", [60, pytest.param(4092, marks=pytest.mark.long)])

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from ravqbot import Learner, Simulation
+from ravqbot import Learner
 from ravqbot.board import Repl
 from ravqbot.board.flash import flash
 from ravqbot.compiler import bundle
@@ -14,6 +14,7 @@ from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings
 from ravqbot.offline.train import predict
 from ravqbot.robot import Robot
+from ravqbot.sim.simulation import Simulation
 from support import ROOT
 
 ROWS = np.random.default_rng(5).uniform(0, 10, (600, 3))

@@ -1,5 +1,4 @@
 import json
-import shutil
 from collections import Counter
 from dataclasses import replace
 from itertools import product
@@ -52,15 +51,6 @@ def run(tmp_path_factory):
     (folder / "robot.toml").write_text(profile)
     simulate(folder / "run", "--board", folder / "robot.toml", "--teach", 1500, "--drive", 500)
     return folder / "run"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

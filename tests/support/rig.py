@@ -74,3 +74,12 @@ def rig(chosen=None, flash=None, world=None, conditions=IDEAL):
     )
     made.console.attach()
     yield made
+
+
+def heap_bytes(repl):
+    repl.run(
+        "import gc, json\ngc.collect()\nbefore = gc.mem_alloc()\nimport ravqbot_code as code\n"
+        "config = json.loads(code.read_file('robot.json'))\n"
+        "loop = code.Loop(config, code.Motors(config['motors']))\ndel config\ngc.collect()"
+    )
+    return repl.call("(lambda: gc.mem_alloc() - before)")

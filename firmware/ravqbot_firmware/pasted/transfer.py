@@ -63,6 +63,13 @@ def missing_pins(pins: list[int | str]) -> list[int | str]:
     return missing
 
 
+def has_radio() -> bool:
+    try:
+        return hasattr(__import__("network"), "WLAN")
+    except ImportError:
+        return False
+
+
 def try_teacher(source: str, file: str) -> None:
     exec(compile(source, file, "exec"), {"__name__": "teacher"})
 

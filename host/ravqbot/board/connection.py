@@ -43,6 +43,7 @@ class Connection:
     """A serial port with a board behind it. A port that has its own time, or sees the robot, overrides the rest."""
 
     emulated = False
+    has_repl = True
     patience_s = 5.0  # on the wall clock, for the REPL to answer
     poll_s = 0.5  # between requests for the status
     usb_id: tuple[int, int] | None = None

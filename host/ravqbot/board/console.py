@@ -1,5 +1,6 @@
 """Talk to the running firmware."""
 
+import json
 import random
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -11,7 +12,8 @@ from ravqbot.board.faults import WORDS, warn_of_cut_runs
 from ravqbot.board.repl import Repl
 from ravqbot.errors import RavqbotError
 from ravqbot_shared import protocol
-from ravqbot_shared.config import Fault
+from ravqbot_shared.config import Fault, Skill
+from ravqbot_shared.modes import NOBODY
 
 MAX_REPLY_BYTES = 1024
 REPLY_S = 1.0
@@ -33,6 +35,7 @@ class Status:
     network_forward: int
     network_turn: int
     blocked_steps: int
+    steerer: int  # the number of the console whose person steers, or NOBODY
     busy_us: int
     free_kib: int
     disk_full: int
@@ -58,16 +61,23 @@ def parse_status(reply: str) -> Status | None:
     return None
 
 
+def parse_skills(text: str | bytes) -> list[Skill]:
+    return [(int(number), str(build), str(name)) for number, build, name in json.loads(text)]
+
+
 class Console:
     def __init__(self, link: Connection) -> None:
         self.link = link
         # The board ignores a repeat of the last sequence, which an earlier command must not be mistaken for.
         self._sequence = random.randrange(10**5, 9 * 10**5)
         self._line = bytearray()
+        self.number = random.randrange(1, 10**5)  # by which the robot knows who steers
 
     def attach(self) -> Status:
         """Reach the firmware, without disturbing it if it is running, and starting it if it is not."""
         if not self._greet():
+            if not self.link.has_repl:
+                raise self._silence()
             repl = Repl(self.link)
             repl.require_firmware()
             repl.restart()
@@ -85,22 +95,38 @@ class Console:
             warn_of_cut_runs(cut_runs.split())
         return bool(reply)
 
-    def request(self, verb: str, *numbers: int) -> Status:
-        status = parse_status(self._ask(verb, *numbers))
+    def request(self, verb: str, *words: object) -> Status:
+        status = parse_status(self._ask(verb, *words))
         if status is None:
-            raise RavqbotError(
-                f"The robot on {self.link.name} has stopped answering. Check the link; if it is still moving, "
-                "press its button."
-            )
+            raise self._silence()
         return status
 
-    def _ask(self, verb: str, *numbers: int) -> str:
+    def order(self, verb: str, *words: object) -> Status:
+        """A request that the robot ignores while somebody else steers."""
+        status = self.request(verb, *words)
+        if status.steerer not in (NOBODY, self.number):
+            raise RavqbotError("Somebody else is steering the robot. Wait for them, or use `ravqbot run --stop`.")
+        return status
+
+    def skills(self) -> list[Skill]:
+        """The one in use comes first."""
+        if not (reply := self._ask("skills")):
+            raise self._silence()
+        return parse_skills(reply.partition(" ;")[2][2:])
+
+    def _silence(self) -> RavqbotError:
+        return RavqbotError(
+            f"The robot on {self.link.name} has stopped answering. Check the link; if it is still moving, "
+            "press its button."
+        )
+
+    def _ask(self, verb: str, *words: object) -> str:
         self._sequence += 1
         for _ in range(TRIES):
-            self._write(self._sequence, verb, numbers)
+            self._write(self._sequence, verb, words)
             end_s = self.link.time_s + REPLY_S
             while self.link.time_s < end_s:
-                sequence, reply = self._read_reply(REPLY_S)
+                sequence, reply = self.read_reply(REPLY_S)
                 if sequence == str(self._sequence):
                     return reply
             if f"{self._sequence} {verb}".encode() in self._line:
@@ -108,22 +134,22 @@ class Console:
                 break  # only MicroPython's own prompt echoes, so the firmware is not running
         return ""
 
-    def send(self, verb: str, *numbers: int, want_status: bool = False) -> None:
+    def send(self, verb: str, *words: object, want_status: bool = False) -> None:
         """Send a request and do not wait. `latest` picks up the status, if one is wanted."""
         self._sequence += want_status
-        self._write(self._sequence if want_status else 0, verb, numbers)
+        self._write(self._sequence if want_status else 0, verb, words)
 
     def latest(self, seconds: float) -> Status | None:
         """Listen for a while, and return the last status heard."""
         status, end_s = None, self.link.time_s + seconds
         while (left_s := end_s - self.link.time_s) > 0.001:
-            status = parse_status(self._read_reply(left_s)[1]) or status
+            status = parse_status(self.read_reply(left_s)[1]) or status
         return status
 
-    def _write(self, sequence: int, verb: str, numbers: tuple[int, ...]) -> None:
-        self.link.serial.write(protocol.seal(" ".join(map(str, (sequence, verb, *numbers)))))
+    def _write(self, sequence: int, verb: str, words: tuple[object, ...]) -> None:
+        self.link.serial.write(protocol.seal(" ".join(map(str, (sequence, verb, *words)))))
 
-    def _read_reply(self, timeout_s: float) -> tuple[str, str]:
+    def read_reply(self, timeout_s: float) -> tuple[str, str]:
         """The sequence and the rest; empty for noise, a damaged line, or our own request echoed by a REPL."""
         while (byte := self.link.read_byte(timeout_s)) and len(self._line) < MAX_REPLY_BYTES and byte != b"\n":
             self._line += byte

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from ravqbot.progress import warn
 from ravqbot_shared.behaviour import MIN_TAUGHT_STEPS
 from ravqbot_shared.config import Fault
+from ravqbot_shared.skills import MAX_NAME_BYTES, MAX_SKILLS
 
 _KEPT = "Teach again, or push another; this one is kept"
 WORDS: dict[Fault, str] = {
@@ -15,6 +16,12 @@ WORDS: dict[Fault, str] = {
     "model-newer": f"the saved model is damaged or from a newer release. {_KEPT}",
     "untrained": f"the model is untrained. Teach it for at least {MIN_TAUGHT_STEPS} steps",
     "unsaved": "the model could not be saved, as the flash is full. Make room with `ravqbot pull --delete`",
+    "bad-name": f"a skill's name has up to {MAX_NAME_BYTES} letters, digits, spaces, - and _, and is not `model`",
+    "name-taken": "another skill has that name. Choose a different one",
+    "too-many-skills": f"the robot has {MAX_SKILLS} skills, which is the most. Remove one first",
+    "no-skill": "that skill has been removed",
+    "skill-in-use": "that skill is in use. Change to another before removing it",
+    "no-undo": "there is no lesson to undo",
     "late": "steps take {} ms. Lower loop.rate_hz, or lighten the teacher or the learner",
     "silent": "the link to the teacher went silent",
     "stuck": "sonar {} is stuck: its echo stays high. Power it off and on",

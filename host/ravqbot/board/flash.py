@@ -5,26 +5,31 @@ from binascii import crc32
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 
 from ravqbot import upgrade
 from ravqbot.board.console import Console, Status
+from ravqbot.board.faults import WORDS
+from ravqbot.board.page import teaching_page
 from ravqbot.board.ports import ESP_LOADER, ESP_MICROPYTHON
 from ravqbot.board.repl import BoardError, Repl
+from ravqbot.board.skills import checked_name, model_file, stored_skills
+from ravqbot.board.wifi import Network
 from ravqbot.compiler import bundle
-from ravqbot.compiler.linker import PACKAGES
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.hardware import ARCHITECTURES, CHIPS, chip_of
 from ravqbot.hardware.pins import pin_uses
 from ravqbot.learner import MALFORMED, Info, Model, Settings, encode, load_settings
+from ravqbot.learner.settings import BODY_SECTIONS
 from ravqbot.progress import progress
 from ravqbot.robot import Robot, RobotChoice
-from ravqbot_shared.config import Plan
-from ravqbot_shared.formats import FOLDER, MODEL_FILE, RELEASE_FILE
+from ravqbot_shared.config import Plan, Skill
+from ravqbot_shared.formats import FOLDER, PAGE_FILE, RELEASE_FILE, SKILLS_FILE, UNDO_SUFFIX, WIFI_FILE, skill_stem
+from ravqbot_shared.skills import edit
 
 MIN_MICROPYTHON = (1, 23)
 MPY_FORMAT = (6, 3)
 PLAN_OFFSET = 16  # in a model file
-OUR_PACKAGES = (bundle.KERNEL_PACKAGE, *PACKAGES)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,13 @@ class Flashed:
     unchanged: int
     status: Status
     notes: list[str]
+    wifi: Network | None  # only if it was asked for
+
+
+@dataclass(frozen=True)
+class Pushed:
+    model: Model
+    skills: list[Skill]  # as they are to be, with the model's first
 
 
 def identify(repl: Repl) -> Target:
@@ -70,7 +82,7 @@ def identify(repl: Repl) -> Target:
 def installed_robot(repl: Repl) -> Robot | None:
     """As the board was last flashed, by any release that this one can read."""
     with suppress(RavqbotError, *MALFORMED):
-        info = Info.decode(repl.find(bundle.INFO_FILE) or b"", "The board")
+        info = Info.decode(repl.find(bundle.info_file(stored_skills(repl)[0][1])) or b"", "The board")
         source = json.loads(repl.find(bundle.ROBOT_FILE) or b"")["pilot"]["teacher"].get("source", "")
         return Robot(info.profile, info.settings, info.teacher, info.seed, source) if info.profile else None
     return None
@@ -97,31 +109,41 @@ def robot_to_flash(repl: Repl, choice: RobotChoice, defaults: bool = False) -> R
         assignments=["inputs.previous_command=auto", "inputs.horizon_m=auto"], base=robot.settings
     )
     # What came with the teacher goes with it, unless a model depends on it.
-    if replace(robot, settings=automatic).info == robot.info and repl.checksum(MODEL_FILE, 0) is None:
+    is_new = repl.checksum(model_file(stored_skills(repl)[0]), 0) is None
+    if is_new and replace(robot, settings=automatic).info == robot.info:
         robot = replace(robot, settings=automatic)
     return choice.load(robot)
 
 
-def push(repl: Repl, model: Model, source: object) -> Flashed:
-    """Make `model` the board's, with the kernels that it needs. The board's teacher and guard stay as they are."""
-    robot = flashed_robot(repl)
+def push(repl: Repl, model: Model, source: object, skill: str | None = None) -> Flashed:
+    """Make `model` that of `skill`, or of the one in use, with its kernels. The teacher and guard stay."""
+    robot, skills = flashed_robot(repl), stored_skills(repl)
     model = robot.adopt(model, source)
-    return flash(repl, replace(robot, settings=model.info.settings), None, model)
+    if skill and (fault := edit(skills, "skill", checked_name(skill))):
+        raise RavqbotError(f"Nothing was changed: {WORDS[fault]}.")
+    return flash(repl, replace(robot, settings=model.info.settings), None, Pushed(model, skills))
 
 
 def flash(
     repl: Repl,
     robot: Robot,
     may_replace: Callable[[str], bool] | None = lambda name: False,
-    model: Model | None = None,
+    pushed: Pushed | None = None,
     debug: bool = False,
+    wifi: bool | None = None,
 ) -> Flashed:
     """Copy what has changed, and see the firmware pass its self-test. Logs and models are never removed.
 
     `may_replace` is asked about a main.py or boot.py that is not as we wrote it. With None, such a file stays.
+    The learner's settings go to the skill in use, and the others keep theirs. With `wifi` None, that stays as it is.
     """
     target = identify(repl)
-    files = bundle.firmware_files(robot, target.architecture, debug)
+    bundle.checked_config(robot)
+    stored, network = stored_skills(repl), _network(repl, wifi, target)
+    skills, builds = _builds(repl, robot, pushed.skills if pushed else stored)
+    files = bundle.firmware_files(robot, target.architecture, debug, builds, bool(network))
+    if network:
+        files |= {WIFI_FILE: network.encode(), PAGE_FILE: teaching_page(robot)}
     if CHIPS[str(robot.profile.chip)].family != target.chip:
         raise RavqbotError(
             f"The profile is for an {robot.profile.chip}, but the board is a {target.machine}. Choose another with "
@@ -133,26 +155,65 @@ def flash(
     notes += _set_programs_aside(repl, files, may_replace)
     on_board = dict(zip(files, repl.call("checksums", list(files)), strict=True))
     changed = [path for path in files if on_board[path] != crc32(files[path])]
-    stale = [path for path in repl.sizes("/lib") if path.split("/")[2] in OUR_PACKAGES and path not in files]
+    stale = [
+        path for path in repl.sizes("/lib") | repl.sizes(FOLDER) if bundle.is_installed(path) and path not in files
+    ]
 
     if changed or stale:
         # Without main.py, a half-flashed board does nothing. So that goes first, and comes back last.
-        repl.remove(["/main.py"] * (on_board["/main.py"] is not None) + stale)
-        order = sorted({*changed, "/main.py"}, key=lambda path: (path == "/main.py", path != "/boot.py", path))
+        repl.remove(["/main.py"] * (on_board["/main.py"] is not None))
+        order = sorted(set(changed) - {"/main.py"}, key=lambda path: (path != "/boot.py", path))
         with progress("Flashing", sum(len(files[path]) for path in order)) as advance:
             for path in order:
                 repl.upload(path, files[path], advance)
-    if model:
-        notes += _replace_model(repl, model)
-    else:
-        _upgrade_model(repl, robot.info.plan)
+    if skills != stored:
+        repl.upload(SKILLS_FILE, json.dumps(skills, ensure_ascii=False).encode())
+    if changed or stale:
+        repl.remove(stale)
+        repl.upload("/main.py", files["/main.py"])
+    if pushed:
+        notes += _replace_model(repl, pushed.model, skill_stem(skills[0][0]))
+    for number, build, _ in skills:
+        for suffix in (".rvq", UNDO_SUFFIX):
+            _upgrade_model(repl, builds[build].plan, skill_stem(number) + suffix)
     repl.restart()
     status = Console(repl.link).attach()
     if not robot.profile.button:
-        notes.append("This robot has no button. Start and stop it with `ravqbot run` or `teleop`.")
+        notes.append("This robot has no button. Start and stop it with `ravqbot run` or `teach`.")
     if status.fault == "self-test":
         raise RavqbotError(f"The firmware was copied, but {status.message}.")
-    return Flashed(target, robot.info.teacher, len(changed), len(files) - len(changed), status, notes)
+    copied = len(changed)
+    return Flashed(target, robot.info.teacher, copied, len(files) - copied, status, notes, network if wifi else None)
+
+
+def _network(repl: Repl, wifi: bool | None, target: Target) -> Network | None:
+    """A robot keeps its name and password for as long as it has Wi-Fi."""
+    if wifi and not repl.call("has_radio"):
+        raise RavqbotError(
+            f"This board ({target.machine}) has no Wi-Fi, and nothing was changed. A Pico W needs the MicroPython "
+            "that is built for it. Or leave out --wifi, and use `ravqbot teach`."
+        )
+    if wifi is not False and (stored := repl.find(WIFI_FILE)):
+        with suppress(*MALFORMED):
+            return Network(**json.loads(stored))
+    return Network.new() if wifi else None
+
+
+def _builds(repl: Repl, robot: Robot, skills: list[Skill]) -> tuple[list[Skill], dict[str, Info]]:
+    """The skills, each with the build that it is to have, and what those builds are made from."""
+    body = {section: getattr(robot.settings, section) for section in BODY_SECTIONS}
+    builds = {}
+    for build in sorted({build for _, build, _ in skills[1:]}):
+        # Settings that cannot work on this robot give way to its own. Their models are kept, and do not load.
+        with suppress(RavqbotError):
+            stored = Info.decode(repl.find(bundle.info_file(build)) or b"", "The board")
+            info = replace(robot, settings=stored.settings.model_copy(update=body)).info
+            bundle.check_fits(info.plan, CHIPS[str(robot.profile.chip)])
+            builds[build] = info
+    same = [build for build, info in builds.items() if info == robot.info]
+    ours = same[0] if same else next(build for n in count() if (build := str(n or "")) not in builds)
+    kept = [(number, build if build in builds else ours, name) for number, build, name in skills[1:]]
+    return [(skills[0][0], ours, skills[0][2]), *kept], dict(sorted((builds | {ours: robot.info}).items()))
 
 
 def _try_on_board(repl: Repl, robot: Robot) -> None:
@@ -195,22 +256,25 @@ def _set_programs_aside(repl: Repl, files: bundle.Files, may_replace: Callable[[
     return [f"A copy of the board's own program is kept on it as {path[1:]}." for path in copies]
 
 
-def _replace_model(repl: Repl, model: Model) -> list[str]:
-    data, former = model.encode(), repl.checksum(MODEL_FILE)
+def _replace_model(repl: Repl, model: Model, stem: str) -> list[str]:
+    path = stem + ".rvq"
+    data, former = model.encode(), repl.checksum(path)
     notes = []
     if former not in (None, crc32(data)):
         kept = f"{FOLDER}/model-replaced_{former:08x}.rvq"
-        repl.upload(kept, repl.read(MODEL_FILE))
+        repl.upload(kept, repl.read(path))
         notes.append("The board's former model is kept on it; `ravqbot pull` fetches it.")
-    repl.upload(MODEL_FILE, data)
+    if repl.checksum(stem + UNDO_SUFFIX, 0) is not None:  # it is from before a lesson of the former model
+        repl.remove([stem + UNDO_SUFFIX])
+    repl.upload(path, data)
     return notes
 
 
-def _upgrade_model(repl: Repl, plan: Plan) -> None:
+def _upgrade_model(repl: Repl, plan: Plan, path: str) -> None:
     """The firmware compares a model's plan byte for byte, and a later setting may have added to that plan."""
-    if repl.call("read", MODEL_FILE, PLAN_OFFSET, len(encode(plan)), False) not in (None, crc32(encode(plan))):
-        data, model = repl.read(MODEL_FILE), None
+    if repl.call("read", path, PLAN_OFFSET, len(encode(plan)), False) not in (None, crc32(encode(plan))):
+        data, model = repl.read(path), None
         with suppress(RavqbotError):  # the firmware will name a damaged model, and keep it
-            model = Model.decode(data, MODEL_FILE)
+            model = Model.decode(data, path)
         if model and model.plan == plan:
-            repl.upload(MODEL_FILE, model.encode())
+            repl.upload(path, model.encode())

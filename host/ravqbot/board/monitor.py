@@ -18,7 +18,7 @@ POLL_S = 0.25
 ERROR_SAMPLES = 20
 BAR_MM = 2000  # what matters to a small robot is nearer than this
 _NOT_RANGES = {records.NO_ECHO: "no echo", records.STUCK: "stuck", records.UNPLUGGED: "unplugged"}
-_ALERTS = {
+ALERTS = {
     records.BLOCKED: "the guard is turning it aside",
     records.RECOVERING: "recovering",
     records.STALLED: "stalled",
@@ -47,7 +47,7 @@ class Sample:
     @property
     def alerts(self) -> list[str]:
         status = self.status
-        raised = [text for flag, text in _ALERTS.items() if status.flags & flag]
+        raised = [text for flag, text in ALERTS.items() if status.flags & flag]
         return raised + ["the flash is full"] * status.disk_full + [status.message] * bool(status.message)
 
     @property

@@ -7,10 +7,13 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
+from ravqbot.board.console import parse_skills
 from ravqbot.board.repl import Repl
+from ravqbot.board.skills import model_file, stored_skills
 from ravqbot.errors import RavqbotError
 from ravqbot.progress import Advance, progress
-from ravqbot_shared.formats import FOLDER, MODEL_FILE
+from ravqbot_shared.formats import FIRST_SKILLS, FOLDER
+from ravqbot_shared.skills import is_name
 
 
 @dataclass(frozen=True)
@@ -25,14 +28,22 @@ class Pulled:
 def pull(repl: Repl, folder: Path, delete: bool = False) -> list[Pulled]:
     """With `delete`, remove each log and old model from the board once its copy is checked and on disk."""
     sizes = {path: size for path, size in sorted(repl.sizes(FOLDER).items()) if path.endswith((".rvlog", ".rvq"))}
+    skills = stored_skills(repl)
+    # A skill goes by its name, and the one in use also by model.rvq. A robot that was never given names has only that.
+    latest = [(model_file(skill), f"{skill[2]}.rvq") for skill in skills if is_name(skill[2])]
+    latest = [*latest * (skills != parse_skills(FIRST_SKILLS)), (model_file(skills[0]), "model.rvq")]
+    in_use = {model_file(skill) for skill in skills}
+    others = [(path, PurePosixPath(path.replace("\\", "/")).name) for path in sizes if path not in in_use]
+    wanted = [(remote, name) for remote, name in others + latest if remote in sizes]
     folder.mkdir(parents=True, exist_ok=True)
     results = []
-    with progress("Pulling", sum(sizes.values())) as advance:
-        for remote, size in sizes.items():
-            local, copied = _fetch(repl, remote, size, folder, advance) if size else (None, 0)
-            if local and remote == MODEL_FILE:
-                local = _make_current(local)
-            deleted = delete and remote != MODEL_FILE
+    with progress("Pulling", sum(sizes[remote] for remote, _ in wanted)) as advance:
+        for remote, name in wanted:
+            size = sizes[remote]
+            local, copied = _fetch(repl, remote, size, folder / name, advance) if size else (None, 0)
+            if local and remote in in_use:
+                local = _make_current(local, folder / name)
+            deleted = delete and remote not in in_use
             if deleted:
                 repl.remove([remote])
             # A power cut as a log is begun leaves an empty file, which is not worth a copy.
@@ -42,12 +53,11 @@ def pull(repl: Repl, folder: Path, delete: bool = False) -> list[Pulled]:
     return results
 
 
-def _fetch(repl: Repl, remote: str, size: int, folder: Path, advance: Advance) -> tuple[Path, int]:
+def _fetch(repl: Repl, remote: str, size: int, wanted: Path, advance: Advance) -> tuple[Path, int]:
     """The local file that now equals the remote one, and how many bytes had to be copied."""
-    name = PurePosixPath(remote.replace("\\", "/"))
     whole = repl.checksum(remote)
     # The same name on another board, or on this one at another time, is a different file.
-    names = (folder / (f"{name.stem}_{number}{name.suffix}" if number > 1 else name.name) for number in count(1))
+    names = (wanted.with_stem(f"{wanted.stem}_{number}") if number > 1 else wanted for number in count(1))
     for local in names:
         if not local.exists():
             break
@@ -71,9 +81,8 @@ def _fetch(repl: Repl, remote: str, size: int, folder: Path, advance: Advance) -
     return local, max(1, size - start)
 
 
-def _make_current(pulled: Path) -> Path:
-    """model.rvq is always the board's latest. One that was there before takes the new file's numbered name."""
-    current = pulled.with_name(PurePosixPath(MODEL_FILE).name)
+def _make_current(pulled: Path, current: Path) -> Path:
+    """A skill's file is always the board's latest. One that was there before takes the new file's numbered name."""
     if pulled != current:
         parked = current.rename(current.with_suffix(".rvq.earlier"))
         pulled.rename(current)

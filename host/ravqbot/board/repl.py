@@ -17,7 +17,7 @@ from ravqbot.board.connection import Connection
 from ravqbot.board.faults import warn_of_cut_runs
 from ravqbot.compiler.bundle import SIGNATURE
 from ravqbot.compiler.linker import PACKAGES, for_board
-from ravqbot.errors import RavqbotError
+from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.progress import Advance, no_progress
 from ravqbot_shared.formats import FOLDER, OPEN_SUFFIX, RELEASE_FILE
 
@@ -66,6 +66,10 @@ class Repl:
     """Entering stops whatever the board was running; our firmware first saves its log and model."""
 
     def __init__(self, link: Connection) -> None:
+        if not link.has_repl:
+            raise UsageError(
+                f"This needs the robot's USB cable, and {link.name} is its Wi-Fi. Plug it in, and leave out --port."
+            )
         self.link = link
         self.restarted = False
         self._enter()

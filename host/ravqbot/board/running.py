@@ -15,10 +15,14 @@ from ravqbot_shared.records import IDLE, TEACH
 _RESTART_CAUSES = "its power dipped, or the teacher hung. Check the battery and the teacher"
 
 
-def start(console: Console, teach_steps: int, drive_steps: int, verb: str = "run") -> Status:
+def start(console: Console, teach_steps: int, drive_steps: int, by_hand: bool = False) -> Status:
     if teach_steps and console.request("status").fault.startswith("model-"):
         warn("The saved model does not load, so a fresh one is taught. `ravqbot pull` fetches the old one.")
-    status = console.request(verb, teach_steps, drive_steps)
+    status = (
+        console.order("teleop", teach_steps, drive_steps, console.number)
+        if by_hand
+        else console.order("run", teach_steps, drive_steps)
+    )
     if status.mode == IDLE and status.message:
         raise RavqbotError(f"The robot will not start: {status.message}.")
     return status

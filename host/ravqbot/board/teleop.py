@@ -33,7 +33,7 @@ SILENCE_S = 6.0
 def teleop(console: Console, read_keys: Callable[[], Iterable[str]], show: Callable[[Status, str], None]) -> Status:
     """Until a quit key. While the network drives, a command takes over from it and is taught."""
     link = console.link
-    status, note = running.start(console, FOREVER, 0, "teleop"), ""
+    status, note = running.start(console, FOREVER, 0, by_hand=True), ""
     command, stop_until_s = None, 0.0
     heard_s = asked_s = link.time_s
     try:
@@ -54,12 +54,12 @@ def teleop(console: Console, read_keys: Callable[[], Iterable[str]], show: Calla
 
             due = link.time_s - asked_s >= STATUS_PERIOD_S
             asked_s = link.time_s if due else asked_s
-            console.send("steer", *command or (), want_status=due)
+            console.send("steer", *command or (), console.number, want_status=due)
             if latest := console.latest(HEARTBEAT_S):
                 status, heard_s = latest, link.time_s
                 show(status, note)
-            if status.mode == IDLE:
-                raise RavqbotError(f"The robot stopped: {status.message or 'its button was pressed, or it restarted'}.")
+            if status.steerer != console.number:
+                raise RavqbotError(f"The robot stopped: {status.message or 'somebody stopped it, or it restarted'}.")
             if link.time_s - heard_s > SILENCE_S:
                 raise RavqbotError("The robot has stopped answering. It halts by itself when the link is lost.")
     except KeyboardInterrupt:
@@ -70,8 +70,8 @@ def _switch(console: Console, status: Status) -> tuple[Status, str]:
     """Between teaching and the network's driving. If the network may not drive, says why."""
     refusal = ""
     if status.mode == TEACH:
-        status = console.request("teleop", 0, FOREVER)
+        status = console.order("teleop", 0, FOREVER, console.number)
         if status.mode != IDLE:
             return status, ""
         refusal = status.message
-    return running.start(console, FOREVER, 0, "teleop"), refusal
+    return running.start(console, FOREVER, 0, by_hand=True), refusal

@@ -52,7 +52,7 @@ def cli(show_traceback: bool) -> None:
 
     \b
     Example:
-      ravqbot sim --out run1
+      ravqbot teach --sim
     """
 
 

@@ -12,23 +12,38 @@ from ravqbot.cli.dispatch import command
 from ravqbot.cli.options import argument, option
 
 _model = partial(command, group="model")
+_NAME = argument("name", "NAME", str)
 _MODEL_COMMANDS = [
     _model(
         "show run1/model.rvq",
         "Describe a model file, or with none, the model on a board.",
         argument("path", "[MODEL]"),
-        *o.PORT,
+        *(*o.PORT, o.SKILL),
     ),
     _model(
         "push run2/model.rvq --port emu:pico.img",
-        "Put a model on a flashed board, with the kernels that it needs. The board's former model is kept.",
+        """Put a model on a flashed board, with the kernels that it needs. A model that it replaces is kept.
+
+        corridor.rvq becomes the skill corridor, and model.rvq goes to the skill in use, unless --skill names one.""",
         argument("path", "MODEL"),
-        *o.PORT,
+        *(*o.PORT, o.SKILL),
+    ),
+    _model("list --port emu:pico.img", "List a board's skills, which are its named models.", *o.PORT),
+    _model("new corridor --port emu:pico.img", "Start another skill, and change to it.", _NAME, *o.PORT),
+    _model("use corridor --port emu:pico.img", "Change to another skill.", _NAME, *o.PORT),
+    _model(
+        "rename first corridor --port emu:pico.img", "Rename a skill.", _NAME, argument("new_name", "NEW", str), *o.PORT
+    ),
+    _model("remove corridor --port emu:pico.img", "Set a skill's model aside, and free its place.", _NAME, *o.PORT),
+    _model(
+        "undo --port emu:pico.img",
+        "Go back to the model from before the last lesson. The later one is kept.",
+        *(*o.PORT, o.SKILL),
     ),
     _model(
         "reset --port emu:pico.img",
         "Start a fresh model on a board, as a long press of its button does. The old one is kept.",
-        *o.PORT,
+        *(*o.PORT, o.SKILL),
     ),
     _model(
         "import network.wts --set network.hidden=8 --out imported",
@@ -46,9 +61,19 @@ _MODEL_COMMANDS = [
         *o.OUT,
     ),
 ]
-_MODEL_HELP = "Show, push, import, export or reset a model.\n\n\b\nExample:\n  ravqbot model show run1/model.rvq"
+_MODEL_HELP = "Work with model files, and with a board's skills.\n\n\b\nExample:\n  ravqbot model show run1/model.rvq"
 
 COMMANDS = [
+    command(
+        "teach --sim --board xrp --world office\nteach --port emu:pico.img",
+        """Open the teaching page: drive the robot by hand, let go, and watch it drive itself.
+
+        It prints the page's address, and runs until Ctrl-C. With --sim, it leaves a run folder.""",
+        option("--sim", bool, "Teach a simulated robot, and not a board."),
+        *(*o.PORT, o.BOARD, *o.SETTINGS, o.SEED, *o.WORLD, o.SKILL, o.LISTEN, *o.OUT),
+        option("--model", o.EXISTING, "With --sim, go on from this model."),
+        option("--no-browser", bool, "Only print the address."),
+    ),
     command(
         "sim --board pico-5 --world two-rooms --teach 1500 --drive 5000 --out run1",
         "Teach and then drive in a simulated world, and write a run folder.",
@@ -69,7 +94,7 @@ COMMANDS = [
 
         It prints the URL to give to --port, or to `mpremote connect`.""",
         *(*o.ROBOT, *o.WORLD, o.IMAGE, o.FAULTS),
-        option("--listen", click.IntRange(0, 65535), "TCP port; by default, any free one.", default=0),
+        o.LISTEN,
         option("--flash-file", o.NEW_FILE, "Keep the robot's flash in this file."),
         option("--bare", bool, "Start with MicroPython alone, and no firmware."),
     ),
@@ -80,6 +105,9 @@ COMMANDS = [
         Logs and models on the board are kept. So is whatever the options do not name, and each change is printed.""",
         *(*o.PORT, *o.ROBOT, *o.WORLD),
         option("--micropython", o.EXISTING_FILE, "First install MicroPython from this UF2 or .bin."),
+        option(
+            "--wifi/--no-wifi", bool, "Have the robot serve the teaching page on a network of its own.", default=None
+        ),
         option("--yes", bool, "Replace the board's own main.py or boot.py without asking."),
         option("--defaults", bool, "Go back to the default settings, teacher and seed, unless they are named."),
         option("--debug", bool, "Install a larger, slower build whose errors name a file and a line."),
@@ -87,7 +115,7 @@ COMMANDS = [
     command(
         "run --port emu:pico.img --teach 300 --drive 100",
         "Start teaching or driving on a board. Ctrl-C stops the robot.",
-        *(*o.PORT, *o.ROBOT, *o.WORLD, o.FAULTS, o.PLOT, o.FORCE),
+        *(*o.PORT, *o.ROBOT, *o.WORLD, o.SKILL, o.FAULTS, o.PLOT, o.FORCE),
         option("--teach", o.STEPS, "Steps with the teacher driving.", default=0),
         option("--drive", o.STEPS, "Steps with the network driving, after that.", default=0),
         option("--stop", bool, "Stop the robot instead."),
@@ -95,7 +123,7 @@ COMMANDS = [
     ),
     command(
         "pull --port emu:pico.img --out logs",
-        """Download new logs and the model. This stops the robot.
+        """Download new logs and each skill's model. This stops the robot.
 
         Nothing in the folder is overwritten. An earlier model.rvq is kept under a numbered name.""",
         *o.PORT,
@@ -127,7 +155,7 @@ COMMANDS = [
         """Teach from the keyboard, and correct the network while it drives.
 
         The robot stops within half a second if the link goes silent.""",
-        *(*o.PORT, *o.ROBOT, *o.WORLD),
+        *(*o.PORT, *o.ROBOT, *o.WORLD, o.SKILL),
     ),
     command(
         "discover --port emu --fault swapped-motors",

@@ -18,7 +18,13 @@ from ravqbot.robot import RobotChoice
 
 
 def run(
-    port: PortChoice, choice: RobotChoice, micropython: Path | None, yes: bool, debug: bool, defaults: bool
+    port: PortChoice,
+    choice: RobotChoice,
+    micropython: Path | None,
+    yes: bool,
+    debug: bool,
+    defaults: bool,
+    wifi: bool | None,
 ) -> Result:
     def may_replace(name: str) -> bool:
         question = f"The board has a {name} of its own. Replace it, keeping a copy on the board?"
@@ -32,7 +38,7 @@ def run(
     if micropython:
         port = replace(port, port=wait_for_port(install_micropython(micropython, port.port), 30))
     with connect(port, choice) as link, paused(link, any_release=True) as repl:
-        return describe(flash(repl, robot_to_flash(repl, choice, defaults), may_replace, debug=debug))
+        return describe(flash(repl, robot_to_flash(repl, choice, defaults), may_replace, debug=debug, wifi=wifi))
 
 
 def describe(flashed: Flashed) -> Result:
@@ -41,4 +47,5 @@ def describe(flashed: Flashed) -> Result:
         f"{flashed.target}: {flashed.copied} files copied, {flashed.unchanged} unchanged. Self-test passed.",
         f"Teacher: {flashed.teacher}. Steps taught: {status.taught_steps}. Free flash: {status.free_kib} KiB.",
     ]
-    return Result(vars(flashed), lines + flashed.notes + [f"Note: {status.message}."] * bool(status.message))
+    lines += flashed.notes + [f"Note: {status.message}."] * bool(status.message)
+    return Result(vars(flashed), lines + (flashed.wifi.invitation() if flashed.wifi else []))

@@ -49,7 +49,12 @@ ADJUSTMENTS = [
 SETTINGS = [option("--preset", "NAME", "Start from a named set of settings."), *ADJUSTMENTS]
 ROBOT = [BOARD, TEACHER, *SETTINGS, SEED]
 IMAGE = option("--image", EXISTING_FILE, "MicroPython UF2 for a virtual robot.")
-PORT = [option("--port", str, "Device, pyserial URL, emu or emu:FILE. By default, the one attached board."), IMAGE]
+PORT = [
+    option("--port", str, "Device, pyserial URL, wifi, emu or emu:FILE. By default, the one attached board."),
+    IMAGE,
+]
+SKILL = option("--skill", "NAME", "One of the robot's named models; by default the one in use.")
+LISTEN = option("--listen", click.IntRange(0, 65535), "TCP port; by default, any free one.", default=0)
 FAULTS = option(
     "--fault faults",
     "FAULT",

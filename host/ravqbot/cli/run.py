@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ravqbot.board import Console, running
+from ravqbot.board import Console, running, skills
 from ravqbot.cli.dispatch import Result
 from ravqbot.connect import PortChoice, connect
 from ravqbot.errors import UsageError
@@ -16,6 +16,7 @@ DISK_FULL = "The board's flash is full, so it has stopped logging. Make room wit
 def run(
     port: PortChoice,
     robot: RobotChoice,
+    skill: str | None,
     teach: int,
     drive: int,
     stop: bool,
@@ -31,6 +32,7 @@ def run(
     with connect(port, robot, flashed=True) as link, progress("Running", teach + drive) as advance:
         console = Console(link)
         console.attach()
+        skills.use(console, None if stop else skill, may_start=bool(teach))
         tracker = None if stop else link.track(teach)
         with running.stopping_on_ctrl_c(console):
             status = console.request("stop") if stop else running.start(console, teach, drive)

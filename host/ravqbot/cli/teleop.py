@@ -5,7 +5,7 @@ import sys
 import click
 from prompt_toolkit.input import create_input
 
-from ravqbot.board import Console, Status
+from ravqbot.board import Console, Status, skills
 from ravqbot.board.teleop import HELP, teleop
 from ravqbot.cli.dispatch import Result
 from ravqbot.connect import PortChoice, connect
@@ -15,7 +15,7 @@ from ravqbot.robot import RobotChoice
 from ravqbot_shared import records
 
 
-def run(port: PortChoice, robot: RobotChoice) -> Result:
+def run(port: PortChoice, robot: RobotChoice, skill: str | None) -> Result:
     if not sys.stdin.isatty():
         raise UsageError("teleop reads the keyboard, and its input is not a terminal. Run it in one.")
     keys = create_input()
@@ -26,6 +26,7 @@ def run(port: PortChoice, robot: RobotChoice) -> Result:
     with connect(port, robot, flashed=True) as link:
         console = Console(link)
         console.attach()
+        skills.use(console, skill, may_start=True)
         link.keep_to_wall_clock()
         warn(HELP)
         try:

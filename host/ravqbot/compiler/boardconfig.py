@@ -1,28 +1,32 @@
 """A robot as the whole numbers that the firmware's drivers use."""
 
+from collections.abc import Mapping
+
 from ravqbot.errors import UsageError
 from ravqbot.hardware import CHIPS, Chip, Motor, Profile, Switch
-from ravqbot.learner import Model
+from ravqbot.learner import Info, Model
 from ravqbot.robot import Robot
 from ravqbot.teachers import teacher_kind
 from ravqbot_shared.config import BoardConfig, SwitchConfig, WheelConfig
 from ravqbot_shared.records import FULL
 from ravqbot_shared.selftest import known_answer
 
+Builds = Mapping[str, Info]  # by the suffix of their files: each set of settings that some skill has
 
-def board_config(robot: Robot) -> BoardConfig:
+
+def board_config(robot: Robot, builds: Builds | None = None, wifi: bool = False) -> BoardConfig:
     profile = robot.profile
     motors, led, battery, uart = profile.motors, profile.led, profile.battery, profile.uart
     if motors is None:
         raise UsageError(f"The profile {profile.name} has no pins, so it is only for `sim`. See `ravqbot boards`.")
     chip = CHIPS[str(profile.chip)]
     if teacher_kind(robot.teacher).controls:
-        raise UsageError(
-            f"{robot.teacher} is a model, for `sim` and `compare`. To teach a board by hand, use `teleop`."
-        )
+        raise UsageError(f"{robot.teacher} is a model, for `sim` and `compare`. To teach a board by hand, use `teach`.")
     return {
         "seed": robot.seed,
-        "known_answer": known_answer(Model.fresh(robot.info).learner()),
+        "known_answers": {
+            build: known_answer(Model.fresh(info).learner()) for build, info in (builds or {"": robot.info}).items()
+        },
         "pilot": robot.pilot_config(),
         "motors": {
             "scheme": motors.scheme,
@@ -44,6 +48,7 @@ def board_config(robot: Robot) -> BoardConfig:
         "encoders": [pin for _, pin in profile.encoders or ()],
         "battery": (battery.pin, battery.min_reading) if battery else None,
         "uart": (uart.id, uart.baud, uart.tx, uart.rx) if uart else None,
+        "wifi": wifi,
     }
 
 

@@ -12,27 +12,27 @@ from pathlib import Path
 import mpy_cross
 
 from ravqbot import upgrade
-from ravqbot.compiler.boardconfig import board_config
-from ravqbot.compiler.linker import link, sources
+from ravqbot.compiler.boardconfig import Builds, board_config
+from ravqbot.compiler.linker import PACKAGES, link, sources
 from ravqbot.compiler.specialise import specialise
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.hardware import CHIPS, Chip
 from ravqbot.learner import Model, encode, parts
 from ravqbot.robot import Robot
 from ravqbot_shared.config import BoardConfig, Plan
-from ravqbot_shared.formats import FOLDER, RELEASE_FILE
+from ravqbot_shared.formats import FOLDER, PAGE_FILE, RELEASE_FILE, WIFI_FILE
 
 Files = dict[str, bytes]
 
-CODE_MODULE = "ravqbot_code"
-# What is asked of that module by name: by `load_class`, by main.py, and from the REPL.
+CODE_MODULE, SKILLS_MODULE, WIFI_MODULE = "ravqbot_code", "ravqbot_skills", "ravqbot_wifi"
+# What is asked of those modules by name: by `load_class`, by main.py, and from the REPL.
 EXPORTED = (
-    *("Imitator", "IcoAvoider", "Governor", "Teacher", "main"),
+    *("Imitator", "IcoAvoider", "Teacher", "main", "manage", "serve"),
     *("Block", "Loop", "Motors", "Pilot", "Senses", "load_kernels", "make_learner", "read_file"),
 )
 KERNEL_PACKAGE = "ravqbot_kernels"
 LIBRARY_PACKAGE = "ravqbot_learner"  # `flash` neither writes nor cleans this folder
-ROBOT_FILE, INFO_FILE = f"{FOLDER}/robot.json", f"{FOLDER}/info.json"
+ROBOT_FILE = f"{FOLDER}/robot.json"
 SIGNATURE = b"# Written by ravqbot flash."  # how our main.py and boot.py begin
 MAIN = SIGNATURE + b"\nfrom ravqbot_code import main\n\nmain()\n"
 BOOT = b"""%s A soft reset can leave PWM running, so stop the motors first.
@@ -43,26 +43,50 @@ for number in %a:
 """
 
 
-def firmware_files(robot: Robot, architecture: str, debug: bool = False) -> Files:
-    """Everything that `flash` installs, by path on the board. With `debug`, tracebacks have files and lines."""
-    config, plan = checked_config(robot), robot.info.plan
+def firmware_files(
+    robot: Robot, architecture: str, debug: bool = False, builds: Builds | None = None, wifi: bool = False
+) -> Files:
+    """The code and its configuration, by path on the board. With `debug`, tracebacks have files and lines."""
+    builds = builds or {"": robot.info}
+    config, files = checked_config(robot, builds, wifi), Files()
     motors, teacher = config["motors"], config["pilot"]["teacher"]
     if teacher["source"]:
         compile_source(teacher["source"], teacher["file"], architecture)  # its syntax may be CPython's alone
-    modules = ["ravqbot_firmware.loop", f"ravqbot_shared.teachers.{teacher['kind']}"]
-    code = code_files(plan, architecture, modules)
-    if debug:
-        apart = sources([*_learner_modules(plan), *modules]) | {f"{CODE_MODULE}.py": f"from {modules[0]} import main"}
-        code |= {f"{path[:-3]}.mpy": compile_source(text, path, architecture, debug) for path, text in apart.items()}
+    learners = []
+    for build, info in builds.items():
+        plan = info.plan
+        learners += _learner_modules(plan)
+        kernels = kernel_files(plan, parts(plan), architecture, KERNEL_PACKAGE + build)
+        files |= {f"/lib/{path}": data for path, data in kernels.items()}
+        files |= {f"{FOLDER}/plan{build}.json": encode(plan), info_file(build): info.encode()}
+
+    programs = {
+        CODE_MODULE: [*learners, f"ravqbot_shared.teachers.{teacher['kind']}", "ravqbot_firmware.loop"],
+        SKILLS_MODULE: ["ravqbot_firmware.manage"],
+    } | ({WIFI_MODULE: ["ravqbot_firmware.drivers.radio"]} if wifi else {})
+    for name, roots in programs.items():
+        texts = sources(roots) if debug else {}
+        texts[f"{name}.py"] = f"from {roots[-1]} import *" if debug else link(roots, EXPORTED)
+        for path, text in texts.items():
+            files[f"/lib/{path[:-3]}.mpy"] = compile_source(text, path if debug else name, architecture, debug)
     pins = motors["enable_pins"] + [pin for wheel in motors["wheels"] for pin in wheel["pins"]]
-    return {f"/lib/{path}": data for path, data in code.items()} | {
-        f"{FOLDER}/plan.json": encode(plan),
-        INFO_FILE: robot.info.encode(),
+    return files | {
         ROBOT_FILE: json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode(),
         RELEASE_FILE: upgrade.THIS_RELEASE.encode(),
         "/boot.py": BOOT % (SIGNATURE, pins),
         "/main.py": MAIN,
     }
+
+
+def info_file(build: str) -> str:
+    return f"{FOLDER}/info{build}.json"
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file on a board is of a kind that only `flash` writes, and so may remove."""
+    packages = "|".join([rf"{KERNEL_PACKAGE}\d*", *PACKAGES])
+    pattern = rf"/lib/({packages})/.*|/lib/{WIFI_MODULE}\.mpy|{FOLDER}/(plan|info)\d*\.json"
+    return bool(re.fullmatch(pattern, path)) or path in (WIFI_FILE, PAGE_FILE)
 
 
 def is_ours(program: bytes) -> bool:
@@ -78,8 +102,8 @@ def library_files(model: Model, architecture: str) -> Files:
     return files | {"package.json": json.dumps(index, indent=1).encode()}
 
 
-def checked_config(robot: Robot) -> BoardConfig:
-    config = board_config(robot)
+def checked_config(robot: Robot, builds: Builds | None = None, wifi: bool = False) -> BoardConfig:
+    config = board_config(robot, builds, wifi)
     check_fits(robot.info.plan, CHIPS[str(robot.profile.chip)])
     return config
 
@@ -105,10 +129,8 @@ def _learner_modules(plan: Plan) -> list[str]:
     return [f"ravqbot_shared.{module}" for module in (plan["learner"], *governor)]
 
 
-def kernel_files(plan: Plan, names: Iterable[str], architecture: str) -> Files:
-    return {
-        f"{KERNEL_PACKAGE}/{name}.mpy": compile_source(specialise(plan, name), name, architecture) for name in names
-    }
+def kernel_files(plan: Plan, names: Iterable[str], architecture: str, package: str = KERNEL_PACKAGE) -> Files:
+    return {f"{package}/{name}.mpy": compile_source(specialise(plan, name), name, architecture) for name in names}
 
 
 @cache

@@ -1,17 +1,15 @@
-"""Fill the templates. Jinja escapes every value, so names and labels stay text."""
+"""Fill the templates."""
 
 import math
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
+from ravqbot import pages
 from ravqbot.report import charts
 from ravqbot.report.scene import Scene, colour
 from ravqbot.report.verdict import Verdict
-from ravqbot.sim.plots import DRIVE_COLOUR, TEACH_COLOUR, WALL_COLOUR
 from ravqbot_shared import records
 
 FOLDER = Path(__file__).parent
@@ -19,17 +17,7 @@ MAX_FRAMES = 36000  # an hour at 10 Hz; a longer log plays back every second ste
 
 
 def render(template: str, **values: Any) -> bytes:
-    environment = Environment(
-        loader=FileSystemLoader(FOLDER),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"colour": colour, "clock": _clock, "as": lambda value, spec: format(value, spec)}
-    environment.globals["inline"] = lambda name: Markup((FOLDER / name).read_text("utf-8"))
-    return environment.get_template(template).render(values).encode(errors="replace")
+    return pages.render(FOLDER / template, {"colour": colour, "clock": _clock, "as": format}, **values)
 
 
 def _clock(seconds: float) -> str:
@@ -97,7 +85,6 @@ def _playback(scene: Scene) -> dict[str, Any]:
         "situations": situations.tolist(),
         "names": {situation.number: situation.name for situation in scene.situations},
         "colours": {number: colour(number) for number in np.unique(situations).tolist()},
-        "ink": {"teacher": TEACH_COLOUR, "network": DRIVE_COLOUR, "wall": WALL_COLOUR},
         "poses": poses,
         "walls": log.world.walls if log.world else [],
         "radius_m": scene.radius_m,

@@ -50,8 +50,7 @@ class SimulatedRobot:
         self._wheels = Wheels(
             robot.profile, conditions.wheels(robot.profile, robot.seed), conditions.lag_s, robot.period_s
         )
-        for sonar in range(len(robot.profile.sonars)):
-            self.learner.raw[sonar] = self.body.ping(sonar)
+        self._ping_all()
 
         self._log: BinaryIO | None = None
         self._period_ms = robot.settings.loop.period_ms
@@ -72,11 +71,37 @@ class SimulatedRobot:
     def sense(self) -> None:
         """Take the next step's readings, unless that has been done."""
         if not self._sensed:
-            raw, self._sensed = self.learner.raw, True
-            for _ in range(next(self._pings)):
-                raw[self._next_sonar] = self.body.ping(self._next_sonar)
-                self._next_sonar = (self._next_sonar + 1) % len(raw)
+            self._sensed = True
+            self._ping()
             self.learner.clean()
+
+    def stand(self) -> None:
+        """Let a period pass with the brakes on. Nothing is learned or logged."""
+        self._ping()
+        self.pilot.guard.halt()
+        self.body.move(*self._wheels.roll(0, 0, self.body.battery))
+
+    def load(self, model: Model) -> None:
+        """End the log, and go on from another model with the same settings."""
+        self.flush()
+        self._log, self._block.first_step = None, 0
+        self.learner.memory.state[:] = array("i", model.state)
+        self.pilot = Pilot(self.robot.pilot_config(), self.learner)
+        self._ping_all()
+
+    def flush(self) -> None:
+        if self._log and self._block.count:
+            self._write_block(self._log)
+
+    def _ping(self) -> None:
+        raw = self.learner.raw
+        for _ in range(next(self._pings)):
+            raw[self._next_sonar] = self.body.ping(self._next_sonar)
+            self._next_sonar = (self._next_sonar + 1) % len(raw)
+
+    def _ping_all(self) -> None:
+        for sonar in range(len(self.learner.raw)):
+            self.learner.raw[sonar] = self.body.ping(sonar)
 
     def step(self, mode: int, person: Command | None = None, held: bool = False) -> None:
         """Sense, think and move. A `held` robot stays where it is, whatever its motors do."""
@@ -109,8 +134,7 @@ class SimulatedRobot:
                 for _ in range(min(1000, steps - done)):
                     self.step(mode, self._correction() if correcting else None)
                 advance(min(1000, steps - done))
-        if self._log and self._block.count:
-            self._write_block(self._log)
+        self.flush()
         return self.body.totals(steps, self.pilot.blocked_steps) - before
 
     def _correction(self) -> Command | None:

@@ -1,0 +1,34 @@
+"""The teaching page, which speaks the console's protocol itself. A robot or `ravqbot teach` serves it."""
+
+from dataclasses import fields
+
+from ravqbot import pages
+from ravqbot.board.console import Status
+from ravqbot.board.faults import WORDS
+from ravqbot.board.monitor import ALERTS
+from ravqbot.robot import Robot
+from ravqbot.worlds import World
+from ravqbot_shared import records
+from ravqbot_shared.behaviour import MIN_TAUGHT_STEPS
+from ravqbot_shared.skills import MAX_NAME_BYTES
+
+
+def teaching_page(robot: Robot, world: World | None = None) -> bytes:
+    """With a `world` it has a map, and expects to be sent poses."""
+    profile = robot.profile
+    facts = {
+        "name": profile.name,
+        "radius_m": profile.body.radius_m,
+        "sonars": [[sonar.x_m, sonar.y_m, sonar.heading_deg, sonar.name] for sonar in profile.sonars],
+        "period_s": robot.period_s,
+        "walls": world and world.walls,
+        "fields": [field.name for field in fields(Status)][:-3],
+        "faults": WORDS,
+        "alerts": list(ALERTS.items()),
+        "least_steps": MIN_TAUGHT_STEPS,
+        "max_name_bytes": MAX_NAME_BYTES,
+    } | {
+        name: getattr(records, name)
+        for name in ("FULL", "IDLE", "TEACH", "DRIVE", "TAUGHT", "LEARNED", "UNPLUGGED", "NO_ECHO")
+    }
+    return pages.compact(pages.render(pages.FOLDER / "teach.html", robot=facts))

@@ -1,0 +1,94 @@
+// A map in metres, with a robot on it. The ground is drawn once, and each frame adds only the robot.
+"use strict";
+
+const element = (id) => document.getElementById(id);
+const radians = (degrees) => (degrees * Math.PI) / 180;
+const ink = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+
+// Left, bottom, right and top, with a margin.
+function boundsOf(walls, points = []) {
+  const [left, bottom, right, top] = [...walls.flatMap(([x1, y1, x2, y2]) => [[x1, y1], [x2, y2]]), ...points].reduce(
+    ([l, b, r, t], [x, y]) => [Math.min(l, x), Math.min(b, y), Math.max(r, x), Math.max(t, y)],
+    [Infinity, Infinity, -Infinity, -Infinity],
+  );
+  const margin = 0.03 * Math.max(right - left, top - bottom, 1);
+  return [left - margin, bottom - margin, right + margin, top + margin];
+}
+
+class Floor {
+  // It fits `bounds` to the canvas's present size.
+  constructor(canvas, [left, bottom, right, top]) {
+    const ground = document.createElement("canvas");
+    const width = (ground.width = canvas.width = Math.max(1, canvas.clientWidth * devicePixelRatio));
+    const height = (ground.height = canvas.height = Math.max(1, canvas.clientHeight * devicePixelRatio));
+    const scale = Math.min(width / (right - left), height / (top - bottom));
+    this.view = [scale, 0, 0, -scale, (width - scale * (left + right)) / 2, (height + scale * (top + bottom)) / 2];
+    this.pixelM = devicePixelRatio / scale;
+    this.pen = canvas.getContext("2d");
+    this.ground = ground.getContext("2d");
+    this.ground.setTransform(...this.view);
+    this.ground.lineCap = "round";
+  }
+
+  line(colour, widthPx, [x1, y1, x2, y2], pen = this.ground) {
+    pen.strokeStyle = colour;
+    pen.lineWidth = widthPx * this.pixelM;
+    pen.beginPath();
+    pen.moveTo(x1, y1);
+    pen.lineTo(x2, y2);
+    pen.stroke();
+  }
+
+  walls(walls) {
+    const colour = ink("ink");
+    for (const wall of walls) this.line(colour, 3, wall);
+  }
+
+  rings(radiiM) {
+    const pen = this.ground;
+    pen.strokeStyle = ink("rule");
+    pen.lineWidth = this.pixelM;
+    for (const radius of radiiM) {
+      pen.beginPath();
+      pen.arc(0, 0, radius, 0, 2 * Math.PI);
+      pen.stroke();
+    }
+  }
+
+  // `pose` is x, y and degrees, or null to show only the ground. A negative range is none.
+  show(pose, { sonars, radius_m }, rangesM, colour) {
+    const { pen, ground } = this;
+    pen.resetTransform();
+    pen.clearRect(0, 0, pen.canvas.width, pen.canvas.height);
+    pen.drawImage(ground.canvas, 0, 0);
+    if (!pose) return;
+    pen.setTransform(...this.view);
+    pen.translate(pose[0], pose[1]);
+    pen.rotate(radians(pose[2]));
+
+    pen.fillStyle = "rgb(70 85 100 / 0.22)";
+    sonars.forEach(([x, y, heading], index) => {
+      if (!(rangesM[index] >= 0)) return;
+      pen.beginPath();
+      pen.moveTo(x, y);
+      pen.arc(x, y, rangesM[index], radians(heading - 5), radians(heading + 5));
+      pen.fill();
+    });
+    const radius = Math.max(radius_m, 7 * this.pixelM);
+    pen.fillStyle = colour;
+    pen.beginPath();
+    pen.arc(0, 0, radius, 0, 2 * Math.PI);
+    pen.fill();
+    this.line("#fff", 2, [0, 0, radius, 0], pen);
+  }
+}
+
+// `command` is forward and turn, each from -1 to 1, or null.
+function showCommand(source, command) {
+  const [forward, turn] = command ?? [0, 0];
+  const arrow = element(`${source}-line`);
+  arrow.setAttribute("x2", -100 * turn);
+  arrow.setAttribute("y2", -100 * forward);
+  arrow.style.visibility = command ? "visible" : "hidden";
+  element(source).textContent = command ? `${forward.toFixed(2)}, turn ${turn.toFixed(2)}` : "none";
+}
