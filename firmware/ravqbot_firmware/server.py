@@ -25,7 +25,7 @@ _PONG = 0x8A
 _MASKED = 0x80
 _KEY_SUFFIX = b"258EAFA5-E914-47DA-95CA-C5AB0DC85B11"  # RFC 6455
 _UPGRADE = b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: "
-_REFUSAL = b"HTTP/1.0 403 Forbidden\r\n\r\n"
+_REFUSAL = b"HTTP/1.1 403 Forbidden\r\nContent-Length: 0\r\n\r\n"
 _LOADER = (
     b"HTTP/1.0 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nX-Frame-Options: DENY\r\n\r\n"
     b"<!doctype html><meta name=viewport content='width=device-width'><link rel=icon href=data:,>Loading...<script>{"

@@ -49,7 +49,7 @@ def wifi_flash(chosen, *callers):
     return with_files(blank_flash(), files | {WIFI_FILE: NETWORK.encode(), PAGE_FILE: teaching_page(chosen)})
 
 
-@pytest.mark.parametrize("server", [pytest.param("host", marks=pytest.mark.long), "robot"])
+@pytest.mark.parametrize("server", ["host", pytest.param("robot", marks=pytest.mark.long)])
 def test_a_browser_teaches_corrects_and_undoes_on_the_virtual_robot(open_tab, tmp_path, server):
     with rig(flash=trained_flash()) as r:
         with ExitStack() as stack:
@@ -107,21 +107,27 @@ def test_only_the_steerer_is_obeyed_and_anyone_stops_it():
         assert r.request("twitch", 99, 99, 5).twitching == 0 and r.request("stop").mode == IDLE
 
 
-@pytest.mark.parametrize("board", ["pico-5", pytest.param("xrp-beta", marks=pytest.mark.long)])
-def test_callers_that_flood_never_read_or_send_rubbish_delay_no_step_and_move_nothing(tmp_path, board):
+@pytest.mark.parametrize(
+    ("board", "steps"),
+    [("pico-5", 6), *(pytest.param(name, 35, marks=pytest.mark.long) for name in ("pico-5", "xrp-beta"))],
+)
+def test_callers_that_flood_never_read_or_send_rubbish_delay_no_step_and_move_nothing(tmp_path, board, steps):
     person = (HEAD, frames("1 teleop -1 0 7"), frames("2 steer 0 60 7"), 80, True)
     others = [
         (HEAD, b"", frames("3 status", "4 steer 127 0 8", "5 skills", "6 hello"), 0, False),
         (bytes(range(256)) * 8, b"", b"", 0, False),
-        (HEAD.replace(b"/console", b"/page"), b"", frames("7 status"), 0, True),
+        (HEAD.replace(b"/console", b"/page"), b"", b"\x88\x80" + bytes(4), 300, True),
+        (HEAD.replace(b"Sec-", b""), b"", b"", 0, False),
         (HEAD, b"", b"\x81\x90" + bytes(20), 0, True),
     ]
     with rig(chosen := robot(board), wifi_flash(chosen, person, *others)) as r:
-        r.wait(1)
+        while not r.moving:
+            r.wait(0.05)
+        r.wait(0.15)
         steps_s, resets, pings = [], r.chip.resets, chosen.pings_per_step
         for sonar in chosen.profile.sonars:
             r.chip.on_fall(sonar.trigger, lambda: steps_s.append(r.chip.time_s))
-        r.wait(3)
+        r.wait(steps / 10)
         periods_s = np.subtract(steps_s[pings:], steps_s[:-pings])
         assert (r.request("stop").fault, r.chip.resets) == ("", resets)
         r.copy_files(tmp_path)
@@ -129,9 +135,9 @@ def test_callers_that_flood_never_read_or_send_rubbish_delay_no_step_and_move_no
     print(f"{board}: the period is off by at most {1000 * np.abs(periods_s - 0.1).max():.2f} ms")
     assert periods_s == pytest.approx(0.1, abs=0.002)
     assert (
-        len(log) > 30
+        len(log) > steps
         and (log.commands("motor") == (0, 60)).all()
-        and set(log.records["interval_ms"][-28:]) <= {99, 100, 101}
+        and set(log.records["interval_ms"][2:]) <= {99, 100, 101}
     )
 
 

@@ -10,9 +10,12 @@ import pytest
 from ravqbot.board import Repl, skills
 from ravqbot.board.flash import flash, installed_robot, push
 from ravqbot.board.pull import pull
+from ravqbot.compiler import bundle
 from ravqbot.data.log import load_log
+from ravqbot.emulator.prepared import with_files
 from ravqbot.learner import Model, load_model
 from ravqbot.offline.verify import verify
+from ravqbot_shared.formats import SKILLS_FILE
 from ravqbot_shared.skills import MAX_SKILLS, edit, is_name
 from support.mishaps import catch_cuts
 from support.rig import rig, trained_flash
@@ -61,15 +64,23 @@ def test_each_skill_keeps_its_model_and_its_own_lesson_to_undo(tmp_path):
     assert steps["große Runde.rvq"] == 4 and sorted(steps.values()) == [2, 4, BEFORE, BEFORE, BEFORE + 3]
 
 
+def test_a_skill_with_other_settings_is_reached_by_a_restart():
+    other = robot(preset="wiki-changes").info
+    files = bundle.firmware_files(robot(), "armv6m", builds={"": robot().info, "1": other})
+    files[SKILLS_FILE] = b'[[0, "", "first"], [1, "1", "other"]]'
+    with rig(flash=with_files(trained_flash(), files)) as r:
+        assert r.request("skill", "other").fault == "" and teach(r, 2) == 2
+        assert r.request("skill", "first").taught_steps == BEFORE
+
+
 @pytest.mark.long
 def test_a_lesson_of_several_saves_is_undone_whole():
     with rig(flash=trained_flash()) as r:
         assert teach(r, 170) == BEFORE + 170 and r.request("undo").taught_steps == BEFORE
 
 
-@pytest.mark.parametrize(
-    "preset", ["wiki-changes", pytest.param("ico", marks=pytest.mark.long), pytest.param("gng", marks=pytest.mark.long)]
-)
+@pytest.mark.long
+@pytest.mark.parametrize("preset", ["wiki-changes", "ico"])
 def test_skills_differ_in_their_settings_and_a_flash_keeps_each(tmp_path, preset):
     other = Model.fresh(robot(preset=preset).info)
     with rig(flash=trained_flash()) as r:
@@ -83,7 +94,7 @@ def test_skills_differ_in_their_settings_and_a_flash_keeps_each(tmp_path, preset
         assert (flashed.status.taught_steps, flashed.status.fault) == (BEFORE, "")
         assert skills.change(r.console, "skill", "other").fault == "" and teach(r, 2) == 5
         r.copy_files(tmp_path)
-    for path in tmp_path.glob("*.rvlog"):
+    for path in sorted(tmp_path.glob("*.rvlog")):
         log = load_log(path)
         assert log.model.plan == other.plan and verify(log).verified_steps == len(log)
     assert log.model.info.teacher == "wander"

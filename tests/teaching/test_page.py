@@ -194,7 +194,8 @@ def test_it_fits_a_phone_either_way_and_a_second_finger_can_stop_it(start, open_
     until(lambda: session.mode == IDLE)
 
 
-HIDE = """Object.defineProperty(document, "hidden", {value: true}); document.dispatchEvent(new Event("visibilitychange"))"""
+HIDE = """Object.defineProperty(document, "hidden", {value: true});
+document.dispatchEvent(new Event("visibilitychange"))"""
 MISHAPS = {
     "closed tab": lambda tab: tab.close(),
     "locked screen": lambda tab: tab.evaluate(HIDE),

@@ -84,10 +84,9 @@ def test_callers_that_say_nothing_or_never_read_cannot_keep_a_person_out(start, 
     port = urlsplit(site.url).port
     silent = [socket.create_connection(("127.0.0.1", port)) for _ in range(4)]
     with socket.create_connection(("127.0.0.1", port)) as deaf, call(site.url) as person:
-        deaf.sendall(
-            f"GET /console HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\nOrigin: http://127.0.0.1:{port}\r\nUpgrade: websocket\r\n"
-            "Connection: Upgrade\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: dGVzdHRlc3R0ZXN0dGVzdA==\r\n\r\n".encode()
-        )
+        head = f"GET /console HTTP/1.1|Host: 127.0.0.1:{port}|Origin: http://127.0.0.1:{port}|Upgrade: websocket|"
+        head += "Connection: Upgrade|Sec-WebSocket-Version: 13|Sec-WebSocket-Key: dGVzdHRlc3R0ZXN0dGVzdA==||"
+        deaf.sendall(head.replace("|", "\r\n").encode())
         assert deaf.recv(1) == b"H"
         ask(person, "1 teleop -1 0 7")
         flood = b"".join(

@@ -84,7 +84,15 @@ class WifiPort(Connection):
 
     def _open(self) -> ClientConnection:
         try:
-            return connect(self._url, proxy=None, compression=None, ping_interval=None, open_timeout=5, close_timeout=1)
+            return connect(
+                self._url,
+                legacy=True,
+                proxy=None,
+                compression=None,
+                ping_interval=None,
+                open_timeout=5,
+                close_timeout=1,
+            )
         except (OSError, ValueError, WebSocketException) as error:
             raise SerialException(str(error)) from None
 

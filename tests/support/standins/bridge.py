@@ -13,7 +13,7 @@ replies.register(sys.stdin, select.POLLIN)
 print("ready")
 while True:
     for channel in channels[:]:
-        if request := channel.pump(0):
+        if channel in channels and (request := channel.pump(0)):
             known[str(id(channel))] = channel
             print(id(channel), request)
     if replies.poll(0):

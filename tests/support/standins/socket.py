@@ -34,7 +34,7 @@ class Caller:
 
     def write(self, data):
         if self.due_ms is None:
-            self.pending, self.due_ms = self.first, 0
+            self.pending, self.due_ms = self.first, time.ticks_ms() + self.every_ms
         if self.reads:
             ping = data[data.rfind(b"\x89") + 2 :]
             self.pending += bytes((0x8A, 0x80 + len(ping), 0, 0, 0, 0)) + ping
@@ -50,7 +50,7 @@ class Caller:
 
 
 class socket(io.IOBase):
-    """The first caller calls once, and the others in turn for ever."""
+    """The first two callers call once, and the others in turn for ever."""
 
     def __init__(self):
         with open("/callers.json") as stream:
@@ -62,7 +62,7 @@ class socket(io.IOBase):
 
     def accept(self):
         caller = self.callers.pop(0)
-        if self.calls:
+        if self.calls >= 2:
             self.callers.append(caller)
         self.calls += 1
         return Caller(*caller), None
