@@ -8,6 +8,8 @@ from graphlib import TopologicalSorter
 import pytest
 
 from ravqbot.compiler.linker import for_board
+from ravqbot.emulator.parts import COUNTERPARTS
+from ravqbot.hardware.sensors import SENSOR_KINDS
 from support import ROOT
 
 ON_BOTH = {"array", "binascii", "random", "struct"}
@@ -104,3 +106,14 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_only_the_port_knows_the_emulator():
     importers = {name for name, imported in host_imports().items() if any(".emulator" in module for module in imported)}
     assert {name for name in importers if ".emulator" not in name} == {"ravqbot.connect", "ravqbot.cli.emulate"}
+
+
+def test_a_kind_of_sensor_is_a_line_in_the_table_a_driver_and_a_counterpart():
+    drivers = {kind.driver for kind in SENSOR_KINDS.values()} - {""}
+    assert drivers == set(COUNTERPARTS) <= {path.stem for path in ROOT.glob("firmware/*/parts/*.py")}
+    sources = [path for folder in ("host", "shared", "firmware") for path in (ROOT / folder).rglob("*.py")]
+    for name, kind in SENSOR_KINDS.items():
+        naming = {
+            path.name for path in sources if any(f'"{word}"' in path.read_text("utf-8") for word in (name, kind.driver))
+        }
+        assert not kind.driver or naming == {"sensors.py"}, name

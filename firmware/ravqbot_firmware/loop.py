@@ -11,19 +11,22 @@ import micropython
 from ravqbot_shared.behaviour import Behaviour, make_learner
 from ravqbot_shared.commands import Commands
 from ravqbot_shared.config import BoardConfig
-from ravqbot_shared.modes import NOBODY
-from ravqbot_shared.records import IDLE
+from ravqbot_shared.memory import Memory
+from ravqbot_shared.modes import NOBODY, Modes
+from ravqbot_shared.records import IDLE, Block
 from ravqbot_shared.selftest import known_answer
 
-from .console import open_channels
+from .console import Serial, open_channels
 from .drivers.button import Button
 from .drivers.led import DISK_FULL_PATTERN, FAULT_PATTERN, HOLD_PATTERNS, MODE_PATTERNS, Led
 from .drivers.motors import Motors, Wheel
 from .drivers.senses import Senses
 from .drivers.sonars import Sonars
+from .drivers.switch import Switch
+from .drivers.watchdog import Watchdog
 from .loader import load_kernels
 from .session import Session
-from .store import Store, read_file, read_skills
+from .store import Store, read_config, read_skills
 
 _KICK_MS = 20
 _MARGIN_MS = 4  # the longest that one request, reply or handshake takes
@@ -37,20 +40,18 @@ class Loop:
     def __init__(self, config: BoardConfig, motors: Motors) -> None:
         self._pings = config["pings"]
         self._ping_ms = config["ping_ms"]
-        self._compute_ms = config["period_ms"] - self._pings * self._ping_ms
+        self._period_ms = config["period_ms"]
+        self._steps_in_ping = config["steps_in_ping"]
 
         self._channels = open_channels(config["uart"])
         self._turn = self._litter = 0
         if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
             __import__("ravqbot_wifi").serve(self._channels)
 
-        build = json.loads(read_skills())[0][1]
-        learner = make_learner(
-            json.loads(read_file(f"plan{build}.json")),
-            lambda plan, part, words: load_kernels(plan, part, words, "ravqbot_kernels" + build),
-        )
+        kernels = "ravqbot_kernels" + json.loads(read_skills())[0][1]
+        learner = make_learner(read_config("plan"), lambda plan, part, words: load_kernels(plan, part, words, kernels))
         learner.memory.plan.clear()  # type: ignore[attr-defined]  # it takes as much RAM as the learner itself
-        passed = known_answer(learner) == config["known_answers"][build]
+        passed = known_answer(learner) == config["known_answer"]
         self._sonars = Sonars(config, learner.raw)
         self._led = Led(config["led"])
         self._soft_irq = not config["hard_irq"]
@@ -61,10 +62,9 @@ class Loop:
         session.store.load_model()
         self._sonars.forget()
         session.fault = session.store.model_fault if passed else "self-test"
+        self._extras = config["extras"] and __import__("ravqbot_extras").Extras(config, session)
         config.clear()  # type: ignore[attr-defined]  # a stale word on the stack could keep all of it from the collector
-        # Each of these is made once, and their constructors take 3 KB.
-        for part in (Loop, Session, Store, Senses, Button, Sonars, Led, Motors, Wheel, Behaviour, type(learner)):
-            part.__init__ = None  # type: ignore[misc, assignment]
+        _shed_constructors(learner)
 
     def run(self) -> None:
         while True:
@@ -91,13 +91,20 @@ class Loop:
         sonars = self._sonars
         due_ms = ticks_ms()
         while True:
+            if self._steps_in_ping:  # the echo is timed by a hard interrupt, which a step does not delay
+                sonars.fire()
+                for index in range(self._steps_in_ping):
+                    due_ms = self._wait(due_ms, self._period_ms)
+                    if index + 1 == self._steps_in_ping:
+                        sonars.collect()
+                    self._step()
+                continue
             for _ in range(self._pings):
                 sonars.fire()
                 due_ms = self._wait(due_ms, self._ping_ms)
                 sonars.collect()
-            if not sonars.unread:
-                self._step()
-            due_ms = self._wait(due_ms, self._compute_ms)
+            self._step()
+            due_ms = self._wait(due_ms, self._period_ms - self._pings * self._ping_ms)
 
     def _wait(self, since_ms: int, duration_ms: int) -> int:
         """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
@@ -132,13 +139,18 @@ class Loop:
             quiet = 0
 
     def _step(self) -> None:
-        session, button = self._session, self._session.button
+        session, button, extras = self._session, self._session.button, self._extras
+        if self._sonars.unread:
+            return
         self._commands.serve()
         while asked := button.take(session.mode != IDLE or session.twitch_steps > 0):
             session.press(asked)
+        if extras:
+            extras.sense()
         session.step()
         if session.wrote:
             session.wrote = False
+            self._sonars.skips = True  # the write has spoilt any ping that is under way
             self._listen(ticks_add(ticks_ms(), _BACKLOG_MS))
             self._commands.serve()
             session.await_fresh_word()
@@ -149,6 +161,16 @@ class Loop:
             self._led.show(
                 FAULT_PATTERN if session.fault else MODE_PATTERNS[session.mode] ^ DISK_FULL_PATTERN * session.store.full
             )
+        if extras:
+            extras.finish()
+
+
+def _shed_constructors(learner: Behaviour) -> None:
+    """These are made only at start-up, and the code for that takes 4 KB."""
+    drivers = (Senses, Button, Switch, Sonars, Led, Motors, Wheel, Watchdog, Serial)
+    learners = (type(learner), type(getattr(learner, "governor", learner)))
+    for part in drivers + (Loop, Session, Modes, Commands, Store, Block, Memory, Behaviour) + learners:
+        part.__init__ = None  # type: ignore[misc, assignment]
 
 
 def _sleep_until(due_ms: int) -> bool:
@@ -167,10 +189,12 @@ def _describe(error: Exception) -> str:
 
 
 def main() -> None:
-    config: BoardConfig = json.loads(read_file("robot.json"))
+    config: BoardConfig = read_config("robot")
     motors = Motors(config["motors"])
     loop = None
     try:
+        if config["extras"]:
+            __import__("ravqbot_extras").attach_driver(config, motors)
         loop = Loop(config, motors)
         gc.collect()
         loop.run()

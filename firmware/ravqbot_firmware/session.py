@@ -1,7 +1,6 @@
 """The robot's modes, and what it does in each step of them."""
 
 import gc
-import json
 from collections.abc import Callable
 from time import ticks_diff, ticks_ms, ticks_us
 
@@ -13,14 +12,14 @@ from ravqbot_shared.formats import RELEASE_FILE
 from ravqbot_shared.modes import NOBODY, Modes
 from ravqbot_shared.pilot import Pilot
 from ravqbot_shared.protocol import FOREVER
-from ravqbot_shared.records import DRIVE, IDLE, SONAR_FAULT, STUCK, TEACH, Block
+from ravqbot_shared.records import DRIVE, IDLE, OFF_LINE, SONAR_FAULT, STUCK, TEACH, Block
 
 from .drivers.button import FORGET_HOLD, TEACH_HOLD, Button
 from .drivers.motors import Motors
 from .drivers.senses import Senses
 from .drivers.sonars import Sonars
 from .drivers.watchdog import Watchdog
-from .store import Store, read_file
+from .store import Store, read_config
 
 _MAX_LATE_STEPS = 5
 
@@ -57,7 +56,7 @@ class Session(Modes):
             return
         # The robot may have been carried elsewhere, so no turn, recovery or stall of the last run goes on.
         self.pilot.teacher.close()
-        self.pilot = Pilot(json.loads(read_file("robot.json"))["pilot"], self.pilot.learner)
+        self.pilot = Pilot(read_config("robot")["pilot"], self.pilot.learner)
         self.senses.begin()
         self._steps_left, self._drive_steps = teach_steps or drive_steps, drive_steps
         self.steerer = steerer
@@ -175,6 +174,8 @@ class Session(Modes):
             self.stop("late", str(self._interval_ms))
         elif self.flags & SONAR_FAULT and self._check_sonars():
             return
+        elif self.flags & OFF_LINE and self.steerer == NOBODY:  # a person would steer it back
+            self.stop("lost")
         elif self._steps_left != FOREVER:
             self._steps_left -= 1
             if not self._steps_left and self.mode == TEACH:

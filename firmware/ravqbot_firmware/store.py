@@ -34,6 +34,11 @@ def read_skills() -> str:
     return read_file("skills").decode() if "skills" in os.listdir(FOLDER) else FIRST_SKILLS
 
 
+def read_config(name: str) -> Any:
+    """The `robot` or the `plan` of the skill in use."""
+    return json.loads(read_file(f"{name}{json.loads(read_skills())[0][1]}.json"))
+
+
 class Store:
     def __init__(self, learner: Behaviour, seed: int) -> None:
         self.learner = learner

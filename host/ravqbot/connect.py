@@ -64,6 +64,10 @@ def connect(
     if existing and file and not file.exists():
         raise RavqbotError(f"There is no virtual robot {name}. Check the name, or make it with `ravqbot flash`.")
     chosen, world = robot.load(), load_world(choice.world) if choice.world else None
+    if chosen.profile.has_own_drivers:
+        raise UsageError(
+            f"The virtual robot lacks the hardware behind the drivers of {chosen.profile.name}. Use `sim`."
+        )
     conditions = load_conditions(choice.conditions) if choice.conditions else None
     with imagefile.virtual_port(
         file, chosen.profile if robot.board else None, world, chosen.seed, choice.image, conditions

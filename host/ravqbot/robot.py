@@ -1,21 +1,24 @@
 """From a profile, settings and a teacher to the whole numbers that the robot's step uses."""
 
-import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from ravqbot.errors import RavqbotError, UsageError, unknown
-from ravqbot.hardware import Profile, load_profile
+from ravqbot.hardware import CHIPS, Profile, Sensors, load_profile, profile_path
 from ravqbot.learner import Info, Model, Settings, SettingsChoice
 from ravqbot.learner.settings import BODY_SECTIONS
-from ravqbot.teachers import CUSTOM, GIVEN, TEACHERS, teacher_kind
-from ravqbot_shared.config import GuardConfig, PilotConfig, RecoveryConfig, TeacherConfig
+from ravqbot.scripts import read_parts, read_teacher
+from ravqbot.teachers import CUSTOM, GIVEN, LINE_FOLLOW, TEACHERS, script_of, teacher_kind
+from ravqbot.worlds import World
+from ravqbot_shared.config import GuardConfig, PilotConfig, RecoveryConfig, SearchConfig, TeacherConfig
 from ravqbot_shared.records import FULL, MIN_PING_MS, SONAR_REST_MS
 
-MAX_TEACHER_BYTES = 16384
+BLIND_S, SWEEP_DEG = 0.12, 100  # of a search for the line. A wider sweep could find it behind the robot
 MIN_COMPUTE_MS = 10  # kept free of pings, so that no kernel can delay an echo's interrupt
 
 
@@ -28,6 +31,7 @@ class Robot:
     teacher: str = ""  # a name or a file; by default the profile's
     seed: int = 1
     teacher_source: str = ""  # of a user's teacher whose file is not at hand, such as a board's
+    scripts: Mapping[str, str] = field(default_factory=dict)  # the source of its drivers and hook, by file name
 
     @classmethod
     def of(cls, info: Info) -> "Robot":
@@ -35,26 +39,42 @@ class Robot:
         teacher = "" if teacher_kind(info.teacher) is CUSTOM else info.teacher
         return cls(info.profile or load_profile("pico-5"), info.settings, teacher, info.seed)
 
-    @property
+    @cached_property
     def info(self) -> Info:
-        teacher = Path(self.teacher or self.profile.teacher).name
-        return Info(
+        profile = self.profile
+        info = Info(
             settings=self.settings,
             seed=self.seed,
-            sensors=[sonar.name for sonar in self.profile.sonars],
-            max_range=self.profile.max_range_mm,
-            profile=self.profile,
-            teacher=teacher,
+            sensors=[mount.name for mount in profile.ranges],
+            max_range=profile.max_range_mm,
+            profile=profile,
+            teacher=Path(self.teacher or profile.teacher).name,
         ).changed(self.settings, self.seed)
+        lines = [] if info.settings.inputs.sensors == "ranges" else [mount.name for mount in profile.lines]
+        return info.model_copy(update={"sensors": info.sensors + lines, "lines": len(lines)})
+
+    @property
+    def follows_lines(self) -> bool:
+        return self.info.settings.inputs.sensors == "lines"
+
+    def suited_to(self, world: World) -> "Robot":
+        """Unless something else is asked for, a robot that can see a world's lines is there to follow them."""
+        wanted = self.settings.inputs.sensors
+        if wanted == "lines" or (wanted == "auto" and world.lines and self.profile.lines):
+            return replace(self, profile=self.profile.model_copy(update={"teacher": LINE_FOLLOW}))
+        return self
 
     @property
     def script(self) -> str:
-        """The teacher; or for a modelled person, the one whose route they take."""
-        return self.teacher if self.teacher and not teacher_kind(self.teacher).controls else self.profile.teacher
+        return script_of(self.teacher, self.profile.teacher)
+
+    @property
+    def period_ms(self) -> int:
+        return self.info.settings.loop.period_ms
 
     @property
     def period_s(self) -> float:
-        return self.settings.loop.period_ms / 1000
+        return self.period_ms / 1000
 
     @property
     def ping_ms(self) -> int:
@@ -62,10 +82,23 @@ class Robot:
         return max(MIN_PING_MS, math.ceil(self.profile.sensing.max_range_m * 5.83 + 6))
 
     @property
+    def steps_in_ping(self) -> int:
+        """0 if a step has room for whole pings. Otherwise one ping runs on through so many steps."""
+        chip, fits = self.profile.chip, self.ping_ms + MIN_COMPUTE_MS <= self.period_ms
+        if fits or not (chip and self.profile.sonars):
+            return 0
+        if not CHIPS[chip].rp2:  # with only soft interrupts, a step would spoil the echo's timing
+            raise UsageError(
+                f"One ping takes {self.ping_ms} ms, which on an {chip} must fit in a step, and those take "
+                f"{self.period_ms}. Set loop.rate_hz to {1000 // (self.ping_ms + MIN_COMPUTE_MS)} or less."
+            )
+        return math.ceil((self.ping_ms + MIN_COMPUTE_MS) / self.period_ms)
+
+    @property
     def steps_per_ping(self) -> int:
-        """A lone sonar sits out every other step, if it would not get its rest."""
-        lone = self.profile.chip and len(self.profile.sonars) == 1
-        return 2 if lone and self.settings.loop.period_ms <= SONAR_REST_MS else 1
+        """A lone sonar sits out every other turn, if it would not get its rest."""
+        steps, lone = self.steps_in_ping or 1, self.profile.chip and len(self.profile.sonars) == 1
+        return 2 * steps if lone and steps * self.period_ms <= SONAR_REST_MS else steps
 
     @property
     def pings_per_step(self) -> int:
@@ -73,29 +106,39 @@ class Robot:
         sonars = len(self.profile.sonars)
         if self.profile.chip is None:
             return sonars
-        pings = (self.settings.loop.period_ms - MIN_COMPUTE_MS) // self.ping_ms
-        if not pings:
-            raise UsageError(
-                f"One ping takes {self.ping_ms} ms, which does not fit in a step at {self.settings.loop.rate_hz} Hz. "
-                f"Set loop.rate_hz to {1000 // (self.ping_ms + MIN_COMPUTE_MS)} or less."
-            )
-        return min(sonars, pings)
+        return min(sonars, 1 if self.steps_in_ping else (self.period_ms - MIN_COMPUTE_MS) // self.ping_ms)
+
+    def steps_between(self, sensors: Sensors) -> int:
+        """Two readings of one of their channels."""
+        return max(1, math.ceil(sensors.period_ms / self.period_ms))
 
     @property
     def ping_steps(self) -> int:
-        """The most steps between one sonar's pings."""
-        return math.ceil(len(self.profile.sonars) / self.pings_per_step) * self.steps_per_ping
+        """The most steps between two readings of one range."""
+        sonars = math.ceil(len(self.profile.sonars) / max(1, self.pings_per_step)) * self.steps_per_ping
+        return max([sonars, *map(self.steps_between, self.profile.measuring("range"))])
+
+    def running(self, info: Info) -> "Robot":
+        """With the learner that `info` describes. One that uses other sensors also brings its rate, and its teacher."""
+        theirs = info.settings.decided(on_lines=bool(info.lines))
+        same = theirs.inputs.sensors == self.info.settings.inputs.sensors
+        kept = {name: getattr(self.settings, name) for name in BODY_SECTIONS if same or name != "loop"}
+        robot = replace(self, settings=theirs.model_copy(update=kept))
+        if same or teacher_kind(self.script) is CUSTOM:
+            return robot
+        usual = "bounce" if teacher_kind(self.profile.teacher).on_lines else self.profile.teacher
+        return replace(robot, teacher=LINE_FOLLOW if robot.follows_lines else usual)
 
     def adopt(self, model: Model, source: object) -> Model:
         """A model from elsewhere, made this robot's. It brings its learner's settings, and not its guard's."""
-        theirs, ours = model.info, self.info
+        theirs, ours = model.info, self.running(model.info).info
         found = f"{source} does not fit {self.profile.name}:"
         advice = "Name the model's own robot with --board, or replay this one's logs to make a model for it."
         if theirs.outputs.kind != "command":
             raise RavqbotError(f"{found} it gives {theirs.outputs.kind}, not motor commands. {advice}")
         same_sonars = (
             theirs.shape.headings_deg == ours.shape.headings_deg if theirs.profile else theirs.sensors == ours.sensors
-        )
+        ) and theirs.lines == ours.lines
         if not same_sonars:
             raise RavqbotError(
                 f"{found} it takes the sonars {_sonars(theirs)}, and the robot has {_sonars(ours)}. {advice}"
@@ -104,9 +147,7 @@ class Robot:
             raise RavqbotError(
                 f"{found} its sonars reach {theirs.max_range:g} mm, and the robot's {ours.max_range:g}. {advice}"
             )
-        kept = {section: getattr(self.settings, section) for section in BODY_SECTIONS}
-        info = ours.changed(theirs.settings.decided().model_copy(update=kept), ours.seed)
-        return replace(Model.fresh(info), state=model.state)
+        return replace(Model.fresh(ours), state=model.state)
 
     def changes(self, before: "Robot") -> list[str]:
         """Each thing that differs, in words."""
@@ -131,7 +172,8 @@ class Robot:
             "ping_steps": self.ping_steps,
             "teacher": self._teacher(teaches),
             "guard": guard,
-            "recovery": self._recovery(),
+            "recovery": None if self.follows_lines else self._recovery(),
+            "search": self._search(),
         }
 
     def _teacher(self, teaches: bool = True) -> TeacherConfig:
@@ -143,12 +185,19 @@ class Robot:
         if kind is CUSTOM:
             if not (self.teacher_source or Path(name).is_file()):
                 raise unknown("teacher", name, TEACHERS, "; or give the path of a Python file")
-            file, source = Path(name).name, self.teacher_source or _read_teacher(Path(name))
-            groups |= {sonar.name: [index] for index, sonar in enumerate(self.profile.sonars)}
+            file, source = Path(name).name, self.teacher_source or read_teacher(Path(name))
+            groups |= {sonar.name: [index] for index, sonar in enumerate(self.profile.ranges)}
         if lacking := next((needed for needed in kind.needs if not any(groups[group] for group in needed)), None):
             raise UsageError(
                 f"The teacher {name} needs a sonar that faces {' or '.join(lacking)}, and {self.profile.name} has "
                 "none. Choose another with --teacher, such as bounce."
+            )
+        if kind not in (CUSTOM, GIVEN) and self.info.settings.inputs.sensors == (
+            "ranges" if kind.on_lines else "lines"
+        ):
+            raise UsageError(
+                f"The teacher {name} does not go with inputs.sensors={self.info.settings.inputs.sensors}, which this "
+                "model or these settings have. Choose another with --teacher, or start a new model."
             )
         distances_mm = {key.removesuffix("_m"): round(1000 * value) for key, value in metres.items()}
         return TeacherConfig(
@@ -156,6 +205,7 @@ class Robot:
             mirrored=kind.mirrored,
             groups=groups,
             distances_mm=distances_mm,
+            lines=self._lines(),
             circle_steps=self._steps(2 * math.pi / self.profile.body.top_turn_rad_s),
             seed=self.seed,
             file=file,
@@ -168,16 +218,16 @@ class Robot:
         # A reading can be a whole round of pings old, and acts only from the next step.
         delay_s = (self.ping_steps + 1) * self.period_s
         ahead, behind = [], []
-        for index, sonar in sorted(enumerate(self.profile.sonars), key=lambda item: -abs(item[1].heading_deg)):
+        for index, sonar in sorted(enumerate(self.profile.ranges), key=lambda item: -abs(item[1].heading_deg)):
             cos, sin = math.cos(math.radians(sonar.heading_deg)), math.sin(math.radians(sonar.heading_deg))
             overhang_m = max(0, body.radius_m - sonar.x_m * cos - sonar.y_m * sin)
             too_near_m = overhang_m + guard.margin_m * (1 + abs(cos)) / 2 + speed_m_s * delay_s * abs(cos)
-            entry = (index, round(1000 * too_near_m), 1 if sonar.heading_deg < 0 else -1)
+            entry = (index, round(1000 * too_near_m), 0 if self.follows_lines else 1 if sonar.heading_deg < 0 else -1)
             if abs(sonar.heading_deg) > 100:
                 behind.append(entry)
             elif abs(sonar.heading_deg) < 70 or sonar.x_m >= -0.02:  # a wall beside the tail is already passed
                 ahead.append(entry)
-        if guard.enabled and not any(abs(sonar.heading_deg) < 70 for sonar in self.profile.sonars):
+        if guard.enabled and not any(abs(sonar.heading_deg) < 70 for sonar in self.profile.ranges):
             raise UsageError(
                 f"No sonar of {self.profile.name} faces forward, so the guard could not stop it. Mount one within "
                 "70 degrees of straight ahead."
@@ -188,7 +238,7 @@ class Robot:
             "max_gain": math.ceil(FULL * guard.max_acceleration_m_s2 * self.period_s / body.top_speed_m_s),
             "hold_steps": self._steps(0.4),
             "ahead": ahead,
-            "facing": [entry for entry in ahead if abs(self.profile.sonars[entry[0]].heading_deg) < 70],
+            "facing": [entry for entry in ahead if abs(self.profile.ranges[entry[0]].heading_deg) < 70],
             "behind": behind,
         }
 
@@ -209,10 +259,21 @@ class Robot:
             "moves": moves,
             "until_free": kind == "wiki",
             "step_um": math.ceil(1e6 * body.top_speed_m_s * self.period_s / FULL),
-            "blind_mm": 2000 if len(self.profile.sonars) == 1 else 10000,
+            "blind_mm": 2000 if len(self.profile.ranges) == 1 else 10000,
             "max_turning_steps": self._steps(3 * math.pi / body.top_turn_rad_s),
+            "ranges": len(self.profile.ranges),
             "front": self.profile.groups["front"],
         }
+
+    def _lines(self) -> list[tuple[str, int, int]]:
+        used = enumerate(self.profile.lines[: self.info.lines], len(self.profile.ranges))
+        return [(mount.name, index, round(1000 * mount.y_m)) for index, mount in used]
+
+    def _search(self) -> SearchConfig | None:
+        if not self.follows_lines or self.settings.guard.recovery == "none":
+            return None
+        sweep_s = math.radians(SWEEP_DEG) / self.profile.body.top_turn_rad_s
+        return {"lines": self._lines(), "blind_steps": self._steps(BLIND_S), "sweep_steps": self._steps(sweep_s)}
 
     def _steps(self, seconds: float) -> int:
         return max(1, round(seconds / self.period_s))
@@ -233,20 +294,22 @@ class RobotChoice:
         if self.board:
             # A teacher that came with the profile goes with it.
             teacher = "" if base.teacher == base.profile.teacher else base.teacher
-            base = replace(base, profile=load_profile(self.board), teacher=teacher)
+            profile = load_profile(self.board)
+            scripts = read_parts(profile, profile_path(self.board).parent)
+            base = replace(base, profile=profile, teacher=teacher, scripts=scripts)
         if self.teacher:
             base = replace(base, teacher=self.teacher, teacher_source="")
         return replace(base, settings=self.settings.load(base.settings), seed=chosen_seed(self.seed, base.seed))
 
-    def load_with(self, model: Model | None, source: object) -> tuple[Robot, Model | None]:
+    def load_with(self, model: Model | None, source: object, world: World) -> tuple[Robot, Model | None]:
         """A robot, and `model` made its own. What is not named is as the model has it."""
         if model is None:
-            return self.load(), None
+            return self.load().suited_to(world), None
         own = replace(Robot.of(model.info), seed=1)
         if self.board:
             usual = {section: getattr(Settings(), section) for section in BODY_SECTIONS}
             own = Robot(own.profile, own.settings.model_copy(update=usual))
-        robot = self.load(own)
+        robot = self.load(own).suited_to(world)
         adopted = robot.adopt(model, source)
         wanted, kept = robot.info.settings.flat, adopted.info.settings.flat
         if name := next((name for name in wanted if wanted[name] != kept[name]), None):
@@ -263,28 +326,13 @@ def chosen_seed(seed: int | None, default: int = 1) -> int:
 
 def _flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in values.items():
-        if name == "sonars":
-            value = {sonar.pop("name"): sonar for sonar in value}
+        if name in ("sonars", "channels"):
+            value = {mount.pop("name"): mount for mount in value}
+        elif name == "sensors":
+            value = {str(number): sensors for number, sensors in enumerate(value, 1)}
         yield from _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
 
 
 def _sonars(info: Info) -> str:
-    headings = [f" at {heading} degrees" for heading in info.shape.headings_deg] or [""] * len(info.sensors)
-    return ", ".join(name + heading for name, heading in zip(info.sensors, headings, strict=True))
-
-
-def _read_teacher(path: Path) -> str:
-    if path.stat().st_size > MAX_TEACHER_BYTES:
-        raise UsageError(
-            f"{path} is larger than {MAX_TEACHER_BYTES} bytes, the most that a board can compile. Shorten it."
-        )
-    try:
-        source = path.read_text(encoding="utf-8-sig")
-        tree = ast.parse(source)
-    except UnicodeDecodeError:
-        raise RavqbotError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    except SyntaxError as error:
-        raise RavqbotError(f"{path}, line {error.lineno or 1}: {error.msg}. Correct that line.") from None
-    if not any(isinstance(node, ast.FunctionDef) and node.name == "teach" for node in tree.body):
-        raise RavqbotError(f"{path} has no function `teach`. Add `def teach(ranges):`, returning (forward, turn).")
-    return source
+    headings = [f" at {heading} degrees" for heading in info.shape.headings_deg]
+    return ", ".join(name + heading for name, heading in zip_longest(info.sensors, headings, fillvalue=""))

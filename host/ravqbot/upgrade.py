@@ -13,6 +13,7 @@ from ravqbot_shared.formats import VERSION
 
 FORMER_SETTINGS: dict[str, Any] = {
     "behaviour.count_person": False,
+    "inputs.sensors": "ranges",
     "inputs.clean": False,
     "inputs.horizon_m": 100,
     "governor.person_copies": 1,

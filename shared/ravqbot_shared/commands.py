@@ -94,6 +94,7 @@ class Commands:
             learner.turn,
             pilot.blocked_steps,
             session.steerer,
+            learner.lines,
         ]
         # One call writes every number, several times as fast as a call for each.
         numbers = str(fields + session.gauges() + list(learner.raw))[1:-1].replace(",", "")

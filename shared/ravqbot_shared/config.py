@@ -17,6 +17,7 @@ class Part(TypedDict):
 
 class CorePart(Part):
     range: int
+    lines: int
     coarse_previous: NotRequired[int]
 
 
@@ -82,6 +83,7 @@ class TeacherConfig(TypedDict):
     mirrored: bool
     groups: dict[str, list[int]]  # the sonars that face each way
     distances_mm: dict[str, int]
+    lines: list[tuple[str, int, int]]  # each line sensor in use: its name, its reading's index, and mm to the left
     circle_steps: int  # in which it turns full circle
     seed: int
     file: str  # this and `source` are a user's teacher's, and otherwise empty
@@ -93,7 +95,7 @@ class GuardConfig(TypedDict):
     max_forward: int
     max_gain: int  # in one step
     hold_steps: int
-    ahead: list[tuple[int, int, int]]  # a sonar, the reading that is too near, and which way leads away from it
+    ahead: list[tuple[int, int, int]]  # a sonar, the reading that is too near, and which way leads away, or 0
     facing: list[tuple[int, int, int]]  # those of them that do not look sideways
     behind: list[tuple[int, int, int]]
 
@@ -104,7 +106,14 @@ class RecoveryConfig(TypedDict):
     step_um: int  # travel in a step, for each unit of forward command
     blind_mm: int
     max_turning_steps: int
+    ranges: int
     front: list[int]
+
+
+class SearchConfig(TypedDict):
+    lines: list[tuple[str, int, int]]
+    blind_steps: int  # for which it carries on without the line
+    sweep_steps: int  # of turning to one side
 
 
 class PilotConfig(TypedDict):
@@ -112,6 +121,7 @@ class PilotConfig(TypedDict):
     teacher: TeacherConfig
     guard: GuardConfig
     recovery: RecoveryConfig | None
+    search: SearchConfig | None  # a line follower's, in place of that
 
 
 # Its pin; whether that is low when pressed; and if the input can latch high, its pad's register, or else 0.
@@ -134,14 +144,39 @@ class MotorsConfig(TypedDict):
     max_duty: int
 
 
+class PartConfig(TypedDict):
+    """A driver or a hook, which is a module of its own."""
+
+    module: str
+    place: str  # the file and line of the function that each step calls
+    options: dict[str, Any]
+
+
+class SensorsConfig(PartConfig):
+    first: int  # the index of its first reading
+    count: int
+    levels: list[tuple[int, int]]  # over the floor and over a line; none for ranges
+    dead_steps: int  # without a new value
+
+
+class ExtrasConfig(TypedDict):
+    sensors: list[SensorsConfig]
+    motors: PartConfig | None
+    hook: PartConfig | None
+    names: list[str]  # of the readings
+
+
 class BoardConfig(TypedDict):
     seed: int
-    known_answers: dict[str, int]  # for each build
+    known_answer: int
+    ranges: int  # how many of the readings
     pilot: PilotConfig
     motors: MotorsConfig
     period_ms: int
     ping_ms: int
     pings: int  # in a step
+    steps_in_ping: int  # if a step is too short for a ping; otherwise 0
+    dead_turns: int  # a sonar's turns in about a second
     max_range_mm: int
     sonars: list[tuple[str, int, int]]  # name, trigger and echo
     hard_irq: bool
@@ -153,6 +188,7 @@ class BoardConfig(TypedDict):
     battery: tuple[int, int] | None  # its pin, and the least reading with power
     uart: tuple[int, int, int, int] | None  # id, baud, tx and rx
     wifi: bool
+    extras: ExtrasConfig | None
 
 
 # Its number; its build, which is the suffix of the plan and kernels for its settings; and its name.
@@ -160,6 +196,6 @@ Skill = tuple[int, str, str]
 
 # Why the robot last stopped, or refused to start. The host puts each into words.
 ModelFault = Literal["", "model-damaged", "model-mismatched", "model-newer"]
-RunFault = Literal["late", "silent", "stuck", "unplugged", "exception", "memory"]
+RunFault = Literal["late", "silent", "stuck", "unplugged", "exception", "memory", "slow", "lost"]
 SkillFault = Literal["", "bad-name", "name-taken", "too-many-skills", "no-skill", "skill-in-use", "no-undo"]
 Fault = ModelFault | RunFault | SkillFault | Literal["self-test", "untrained", "unsaved"]

@@ -25,6 +25,7 @@ MODEL_FILE = FOLDER + "/model.rvq"  # the first skill's
 UNDO_SUFFIX = ".undo"  # of a skill's model from before its last lesson. The file is empty if it had none
 SKILLS_FILE = FOLDER + "/skills"
 FIRST_SKILLS = '[[0, "", "first"]]'  # until there is such a file
+PARTS_FOLDER = "/lib/ravqbot_parts"  # drivers, the hook, and the libraries that they import
 WIFI_FILE = FOLDER + "/wifi.json"  # the only place that has the password
 PAGE_FILE = FOLDER + "/page.html"
 OPEN_SUFFIX = ".open"  # of an empty file that stands for as long as its run lasts

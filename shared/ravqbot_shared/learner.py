@@ -25,7 +25,7 @@ class Imitator(Behaviour):
         self.outputs = memory.view("network", "outputs")
         row = memory.view("core", "row")
         inputs = plan["network"]["inputs"]
-        self._previous = row[len(self.readings) : inputs]
+        self._previous = row[plan["observer"]["width"] : inputs]
         self._targets = row[inputs:]
         self._coarse_previous = plan["core"]["coarse_previous"]
         # A quantiser that sees only the targets holds the commands that the teacher gave.
@@ -40,7 +40,7 @@ class Imitator(Behaviour):
         self._quantiser_full = memory.view("quantiser", "refused")
 
         network = memory.kernels("network")
-        self._governor = governor = load_class("ravqbot_shared.governors", plan["governor"]["kind"], "Governor")(memory)
+        self.governor = governor = load_class("ravqbot_shared.governors", plan["governor"]["kind"], "Governor")(memory)
         self._quantise = memory.kernels("quantiser").step
         self._govern = governor.step
         self._exact_stops = plan["governor"]["exact_stops"]
@@ -102,7 +102,7 @@ class Imitator(Behaviour):
             self.category = -1
             # A network only comes near to zero, and would creep on from where it was taught to stop.
             if self._exact_stops and abs(self.forward) + abs(self.turn) < _SLOW:
-                pool = self._governor.pool
+                pool = self.governor.pool
                 if pool.is_stop(pool.nearest(0)):
                     self.forward = self.turn = 0
         if self._previous:

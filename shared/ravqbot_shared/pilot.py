@@ -9,6 +9,7 @@ from .records import (
     HALTED,
     LEARNED,
     NO_ECHO,
+    OFF_LINE,
     PERSON,
     RECOVERING,
     SONAR_FAULT,
@@ -21,7 +22,7 @@ from .records import (
 from .recovery import Recovery
 
 # In these states the readings do not show what the command does.
-_NO_LESSON = SONAR_FAULT | STALLED | UNPOWERED | RECOVERING
+_NO_LESSON = SONAR_FAULT | STALLED | UNPOWERED | RECOVERING | OFF_LINE
 
 
 class Pilot:
@@ -34,7 +35,9 @@ class Pilot:
         careful = learner.needs_teacher
         self.guard = Guard(config["guard"], careful)
         self.teacher = load_class("ravqbot_shared.teachers", config["teacher"]["kind"], "Teacher")(config["teacher"])
-        self._recovery = Recovery(config["recovery"], len(learner.readings)) if config["recovery"] and careful else None
+        self._recovery = Recovery(config["recovery"]) if config["recovery"] and careful else None
+        if config["search"]:
+            self._recovery = load_class("ravqbot_shared", "lines", "Search")(config["search"])
         self.flags = 0
         self.teacher_forward = self.teacher_turn = 0
         self.blocked_steps = 0
@@ -61,8 +64,8 @@ class Pilot:
             flags |= TAUGHT
         self.teacher_forward, self.teacher_turn = forward, turn
 
-        if recovery and not person and recovery.step(readings, flags, guard.forward, guard.turn):
-            flags |= RECOVERING
+        if recovery:
+            flags |= recovery.step(readings, flags, guard.forward, guard.turn)
         if flags & (TAUGHT | TEACH) and not flags & _NO_LESSON:
             flags |= LEARNED
         flags |= learner.step(flags, forward, turn)

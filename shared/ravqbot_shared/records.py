@@ -1,6 +1,6 @@
 """What one step leaves in the log.
 
-A record is 16-bit words: a reading for each sonar, then `FIELDS`. Commands span -FULL to FULL, and positive
+A record is 16-bit words: a reading for each sensor in use, then `FIELDS`. Commands span -FULL to FULL, and positive
 turns are to the left.
 """
 
@@ -16,6 +16,9 @@ FULL = 127
 UNPLUGGED = 0xFFFD  # the echo line never rose
 STUCK = 0xFFFE  # the echo line stays high
 NO_ECHO = 0xFFFF  # a healthy sonar heard nothing
+
+DARK = 100  # a line sensor's reading over a line. Over the floor it is 0
+ON_LINE = 25  # a reading from which it is taken to see the line
 
 MIN_PING_MS = 30  # between any two pings, for the first one's echoes to die away
 SONAR_REST_MS = 60  # between one sonar's own
@@ -40,6 +43,7 @@ BUMP_RIGHT = 1 << 11
 MODELS_FULL = 1 << 12  # a quantiser at its cap turned down a new model
 PERSON = 1 << 13  # the teacher's command is a person's
 HALTED = 1 << 14  # the motors were stopped since the last step
+OFF_LINE = 1 << 15  # no sensor sees the line, and the robot is not searching for it
 
 # Name and size in bytes. Commands are stored plus 128, and winners plus 1.
 FIELDS = (

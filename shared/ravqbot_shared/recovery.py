@@ -3,7 +3,7 @@
 from array import array
 
 from .config import RecoveryConfig
-from .records import BUMP_LEFT, BUMP_RIGHT, FULL, NO_ECHO, STALLED, UNPLUGGED
+from .records import BUMP_LEFT, BUMP_RIGHT, FULL, NO_ECHO, PERSON, RECOVERING, STALLED, UNPLUGGED
 from .teachers import nearest_mm
 
 _OBSTRUCTED = STALLED | BUMP_LEFT | BUMP_RIGHT
@@ -16,8 +16,9 @@ _NOISE_MM = 60  # a reading that changes by less than this, plus 1/16 of itself,
 class Recovery:
     """Bumpers and encoders report a stall directly. Without them, readings that stop changing do."""
 
-    def __init__(self, config: RecoveryConfig, sonars: int) -> None:
+    def __init__(self, config: RecoveryConfig) -> None:
         self.forward = self.turn = 0
+        sonars = config["ranges"]
         self._moves = config["moves"]
         self._until_free = config["until_free"]
         self._step_um = config["step_um"]
@@ -35,8 +36,10 @@ class Recovery:
         self._side = 1
         self._random = 1
 
-    def step(self, readings: memoryview, flags: int, forward: int, turn: int) -> bool:
-        """`forward` and `turn` are the last motor command. True while the recovery's own should be used."""
+    def step(self, readings: memoryview, flags: int, forward: int, turn: int) -> int:
+        """`forward` and `turn` are the last motor command. Gives RECOVERING while its own should be used."""
+        if flags & PERSON:
+            return 0
         travel_um = forward * self._step_um
         self._travel_um += travel_um
         # One sonar a step is enough, since a stall takes seconds to show. A lost echo says nothing.
@@ -62,7 +65,7 @@ class Recovery:
                 self._side = -1 if flags & BUMP_RIGHT else 1
                 self._travel_um = _SETTLED_UM
                 self._begin(0)
-        return self._steps_left > 0
+        return RECOVERING if self._steps_left else 0
 
     def _getting_nowhere(self, readings: memoryview) -> bool:
         if self._turning_steps > self._max_turning_steps:

@@ -1,7 +1,7 @@
 """The known-answer test, which a board passes before it drives."""
 
 from .behaviour import Behaviour
-from .records import BUMP_LEFT, LEARNED, TAUGHT
+from .records import BUMP_LEFT, DARK, LEARNED, TAUGHT
 
 _STEPS = 24
 
@@ -15,7 +15,7 @@ def known_answer(learner: Behaviour) -> int:
         # Hold the readings for a while, or no window would be steady enough to make a model.
         if step % 8 == 0:
             for index in range(len(readings)):
-                readings[index] = draw(1500)
+                readings[index] = draw(1500 if index < len(readings) - learner.lines else DARK)
         learner.clean()
         bump = BUMP_LEFT if step % 8 == 6 else 0
         learner.step(TAUGHT | LEARNED | bump, draw(255) - 127, draw(255) - 127)

@@ -65,8 +65,8 @@ def test_each_skill_keeps_its_model_and_its_own_lesson_to_undo(tmp_path):
 
 
 def test_a_skill_with_other_settings_is_reached_by_a_restart():
-    other = robot(preset="wiki-changes").info
-    files = bundle.firmware_files(robot(), "armv6m", builds={"": robot().info, "1": other})
+    other = robot(preset="wiki-changes")
+    files = bundle.firmware_files(robot(), "armv6m", builds={"": robot(), "1": other})
     files[SKILLS_FILE] = b'[[0, "", "first"], [1, "1", "other"]]'
     with rig(flash=with_files(trained_flash(), files)) as r:
         assert r.request("skill", "other").fault == "" and teach(r, 2) == 2

@@ -142,7 +142,7 @@ def test_one_jammed_wheel_is_a_stall_and_its_recovery_does_not_outlive_the_run(t
         r.wait(0.9)
         assert r.request("status").flags & records.RECOVERING
         r.request("stop")
-        r.robot.motor_faults.clear()
+        r.robot.faults.clear()
         r.request("run", 10, 0)
         r.finish()
         r.copy_files(tmp_path)

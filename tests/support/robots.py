@@ -20,3 +20,10 @@ def taught_model():
     simulation = SimulatedRobot(robot(), load_world("two-rooms"))
     simulation.run(TEACH, 1100)
     return simulation.model
+
+
+@cache
+def line_model(board):
+    simulation = SimulatedRobot(robot(board, teacher="line-follow"), load_world("peanut"))
+    simulation.run(TEACH, 1000)
+    return simulation.model

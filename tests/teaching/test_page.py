@@ -238,6 +238,15 @@ def test_one_person_steers_and_anyone_stops_it(start, open_tab, server):
     sees(first, "#mode", "Somebody else is steering")
 
 
+def test_it_shows_the_line_sensors(start, open_tab):
+    tab = open_tab(start(chosen=robot("kitronik-arp", teacher="line-follow"), world="clover")[1].url)
+    tab.locator("#ranges li", has_text="line centre").filter(has_text="100% dark").wait_for()
+    tab.click("#teach")
+    tab.keyboard.down("w")
+    sees(tab, "#situation", "line")
+    sees(tab, "#fault", "It cannot see the line")
+
+
 def test_a_sonars_name_stays_text(start, open_tab):
     name, profile = "</script><img src=x>", load_profile("pico-3")
     sonars = [profile.sonars[0].model_copy(update={"name": name}), *profile.sonars[1:]]

@@ -1,4 +1,6 @@
-"""Two DC motors behind any of the three common driver schemes."""
+"""Two DC motors behind any of the three common kinds of bridge, or behind a driver in a module of its own."""
+
+from typing import Any
 
 from machine import PWM, Pin
 
@@ -13,6 +15,7 @@ class Wheel:
         self.pins = wheel["pins"]
         self.forward_duty, self.turn_duty = wheel["forward_duty"], wheel["turn_duty"]
         self.effort = 0  # the duty beyond the dead band; positive drives the robot forward
+        self.duty = 0  # the whole of it, as it is wired
         self._kicks, self._forward = 0, True
         self._invert, self._min_duty, self._max_duty = wheel["invert"], wheel["min_duty"], config["max_duty"]
         pins = [Pin(number, Pin.OUT, value=0) for number in self.pins]
@@ -32,19 +35,20 @@ class Wheel:
         duty = abs(effort) + (0 if raw or not effort else self._min_duty)
         duty = min(duty << 1 if kick and raw else duty + self._min_duty * kick, self._max_duty)
         backward = (effort < 0) != self._invert
+        self.duty = -duty if backward else duty
         if self._directions:
             self._directions[-1].value(backward)
             if len(self._directions) == 2:
                 self._directions[0].value(not backward)
             self._pwms[0].duty_u16(duty)
-        else:
+        elif self._pwms:
             # Slow decay. Between pulses both inputs are high, which keeps the current flowing; both low would end it.
             self._pwms[not backward].duty_u16(_HIGH - duty)
             self._pwms[backward].duty_u16(_HIGH)
         return kick
 
     def coast(self) -> None:
-        self.effort = 0
+        self.effort = self.duty = 0
         for pwm in self._pwms:
             pwm.duty_u16(0)
 
@@ -53,6 +57,7 @@ class Motors:
     def __init__(self, config: MotorsConfig) -> None:
         self.wheels = [Wheel(config, wheel) for wheel in config["wheels"]]
         self.kicking = False  # the loop soon calls `end_kick`
+        self.driver: Any = None  # called after each change of the wheels' duties
         self._raw = False
         self._enable = [Pin(number, Pin.OUT, value=0) for number in config["enable_pins"]]
 
@@ -71,6 +76,8 @@ class Motors:
         )
         for pin in self._enable:
             pin.value(1)
+        if self.driver:
+            self.driver()
 
     def end_kick(self) -> None:
         self.apply(self.wheels[0].effort, self.wheels[1].effort, self._raw, False)
@@ -81,6 +88,8 @@ class Motors:
             pin.value(0)
         for wheel in self.wheels:
             wheel.coast()
+        if self.driver:
+            self.driver()
 
     def release(self) -> None:
         """Stop for good. PWM hardware outlives a program, and can freeze high, so take the pins back from it."""

@@ -8,14 +8,13 @@ from ravqbot_shared.config import BoardConfig
 from ravqbot_shared.records import MIN_PING_MS, NO_ECHO, SONAR_REST_MS, STUCK, UNPLUGGED
 
 _LONGEST_HOLD_MS = 250  # with nothing in range, some healthy clones keep the echo line high for 200 ms
-_DEAD_MS = 1000
 
 
 class Sonars:
     """Call `fire`, wait out the longest echo, then call `collect`."""
 
     def __init__(self, config: BoardConfig, readings: memoryview) -> None:
-        self._readings = readings
+        self._readings = readings[: len(config["sonars"])]
         self._max_range_mm = config["max_range_mm"]
         self.names = [name for name, _, _ in config["sonars"]]
         self._triggers = [Pin(trigger, Pin.OUT, value=0) for _, trigger, _ in config["sonars"]]
@@ -23,11 +22,11 @@ class Sonars:
         count = len(self.names)
         self._fired_ms = [ticks_add(ticks_ms(), -SONAR_REST_MS - 1)] * count
         self._faults = [0] * count  # turns in a row without a reading
-        self._dead_turns = max(1, _DEAD_MS * config["pings"] // (config["period_ms"] * count))
+        self._dead_turns = config["dead_turns"]
         self._heard = [NO_ECHO] * count  # the latest distance, until a second ping has missed it
         self._pinged = [NO_ECHO] * count
         self._fired_us = ticks_us()
-        self._resting = False
+        self.skips = False  # this turn gives no reading
         self._index = 0
         self._listening: Pin | None = None
         self._edges = self._rose_us = self._fell_us = 0
@@ -46,19 +45,23 @@ class Sonars:
     def fire(self) -> None:
         index = self._index
         echo = self._echoes[index]
-        self._resting = 0 <= ticks_diff(ticks_ms(), self._fired_ms[index]) <= SONAR_REST_MS
-        if self._resting or echo.value():
+        self.skips = 0 <= ticks_diff(ticks_ms(), self._fired_ms[index]) <= SONAR_REST_MS
+        if self.skips or echo.value():
             return  # the tail of the last pulse would be timed as a near obstacle
         early_us = 1000 * MIN_PING_MS - ticks_diff(ticks_us(), self._fired_us)
         if 0 < early_us <= 1000 * MIN_PING_MS:
             sleep_us(early_us)
-        self._edges = 0
-        self._listening = echo
         self._fired_ms[index] = ticks_ms()
         trigger = self._triggers[index]
+        if trigger is echo:  # a sonar with three pins
+            trigger.init(Pin.OUT, value=0)
         trigger.value(1)
         sleep_us(10)
         trigger.value(0)
+        if trigger is echo:
+            trigger.init(Pin.IN, Pin.PULL_DOWN)
+        self._edges = 0
+        self._listening = echo
         self._fired_us = ticks_us()
 
     def awaits_echo(self) -> bool:
@@ -66,7 +69,8 @@ class Sonars:
 
     def collect(self) -> None:
         index = self._index
-        if self._resting:
+        if self.skips:
+            self._listening = None
             return
         if not self._listening:
             # A clone still holds the echo line after a lost ping. That is no second sign that the way is clear.

@@ -6,6 +6,7 @@ from . import after, at, clipped, plan, ptr32, random_below, unroll
 
 UNPLUGGED = 0xFFFD
 NO_ECHO = 0xFFFF
+LINE_SCALE = 160
 
 
 @micropython.viper
@@ -44,6 +45,8 @@ def clean() -> None:
         else:
             cleaned[0] = reading
         raw = after(raw, 1)
+    for i in unroll(plan.lines):
+        ptr32(at.readings)[plan.sonars + i] = raw[i]
 
 
 @micropython.viper
@@ -51,12 +54,13 @@ def scale() -> None:
     """Readings to Q15: r / (r + knee), which spends the resolution on what is near, or else r / range.
 
     A reading is first limited to the horizon, at most 2**15, so the dividend stays below 2**31.
+    A line sensor's percentage spans half of Q15, about as much as a sonar's readings do.
     """
     readings: ptr32
     row: ptr32
     readings = ptr32(at.readings)
     row = ptr32(at.row)
-    while int(readings) < at.readings + 4 * plan.sonars:
+    while int(readings) < at.readings + 4 * plan.ranges_used:
         reading = readings[0]
         if reading > plan.horizon:
             reading = plan.horizon
@@ -66,6 +70,8 @@ def scale() -> None:
             row[0] = ((reading << 15) + plan.range // 2) // plan.range
         readings = after(readings, 1)
         row = after(row, 1)
+    for i in unroll(plan.lines):
+        row[i] = ptr32(at.readings)[plan.sonars + i] * LINE_SCALE
 
 
 @micropython.viper

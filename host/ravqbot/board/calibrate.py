@@ -139,7 +139,7 @@ def _by_encoder(console: Console, robot: Robot, wheel: int, duty: float, seconds
 
 def _by_sonar(console: Console, robot: Robot, wheel: int, duty: float, turns: int) -> float:
     """Pivot on the other wheel, and time the wall as it comes round."""
-    front = min(range(len(robot.profile.sonars)), key=lambda index: abs(robot.profile.sonars[index].heading_deg))
+    front = min(range(len(robot.profile.ranges)), key=lambda index: abs(robot.profile.ranges[index].heading_deg))
     duties, link = [duty * (wheel == side) for side in (0, 1)], console.link
     began_s = seen_s = link.time_s
     passes_s: list[float] = []

@@ -1,6 +1,5 @@
 """The first power-on: test each part of a robot, with a witness to see what it does."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -13,6 +12,7 @@ from ravqbot.board.console import Console, Status
 from ravqbot.board.flash import flashed_robot
 from ravqbot.board.repl import paused
 from ravqbot.discovery.wiring import PLACEMENT, TWITCH_M, Pair, check_wiring
+from ravqbot.hardware import Sonar
 from ravqbot.hardware.profile import SIDES
 from ravqbot.progress import progress
 from ravqbot.robot import Robot
@@ -36,17 +36,17 @@ class WheeledBody:
 
     def __init__(self, console: Console, robot: Robot, on_move: Callable[[int], None]) -> None:
         self.motor_names = list(SIDES)
-        self.sensor_names = robot.info.sensors
+        self.sensor_names = robot.info.ranges
         self._console = console
         self._on_move = on_move
         self._steps = max(1, round(TWITCH_S / robot.period_s))
         self._full = min(FULL, FULL * TWITCH_M / (self._steps * robot.period_s) / robot.profile.body.top_speed_m_s)
-        self._settle_s = (self._steps + math.ceil(len(robot.info.sensors) / robot.pings_per_step)) * robot.period_s
+        self._settle_s = (self._steps + robot.ping_steps) * robot.period_s
 
     def move(self, commands: np.ndarray) -> np.ndarray:
         self._console.send("twitch", *np.rint(commands * self._full).astype(int).tolist(), self._steps)
         self._console.link.wait(self._settle_s)
-        readings = np.array(self._console.request("status").readings)
+        readings = np.array(self._console.request("status").ranges)
         self._on_move(1)
         return np.where(readings < UNPLUGGED, readings / 1000, np.nan)
 
@@ -74,17 +74,17 @@ def check_all(
     witness: Witness | None,
     scan: bool,
     seed: int,
-    calibrate: Callable[[], Finding | None],
+    calibrate: Callable[[], Iterator[Finding]],
 ) -> Iterator[Finding]:
-    """The wheels are measured once the rest is sound; but before a scan, which needs them to answer a light touch."""
+    """It calibrates once the rest is sound; but before a scan, which needs the wheels to answer a light touch."""
     sound = True
     for finding in chain(
         check_at_rest(console, robot, witness), check_wheels(console, robot, witness) if witness and not scan else ()
     ):
         sound &= finding.ok
         yield finding
-    if sound and (measured := calibrate()):
-        yield measured
+    if sound:
+        yield from calibrate()
     if scan:
         problems = scan_wiring(console, robot, witness, seed)[1]
         for problem in problems or ["both turn the right way"]:
@@ -97,7 +97,7 @@ def check_at_rest(console: Console, robot: Robot, witness: Witness | None) -> It
     """Everything but the wheels. With no witness, a sonar's place on the robot goes unchecked."""
     console.request("stop")
     samples = _sample(console)
-    period_ms, measured = robot.settings.loop.period_ms, [status.interval_ms for status in samples]
+    period_ms, measured = robot.period_ms, [status.interval_ms for status in samples]
     if abs(np.median(measured) - period_ms) <= 2:
         yield Finding("timing", True, f"a step every {np.median(measured):g} ms")
     else:
@@ -108,15 +108,17 @@ def check_at_rest(console: Console, robot: Robot, witness: Witness | None) -> It
     if robot.profile.bumpers and all(status.flags & (BUMP_LEFT | BUMP_RIGHT) for status in samples):
         yield Finding("bumpers", False, "one reads as pressed. Free it, or change `active` under [bumpers]")
 
-    for index, sonar in enumerate(robot.profile.sonars):
+    for index, sonar in enumerate(robot.profile.ranges):
         part, readings = f"sonar {sonar.name}", [status.readings[index] for status in samples]
-        if readings[-1] == STUCK:
+        if not isinstance(sonar, Sonar) and readings[-1] == UNPLUGGED:
+            yield Finding(part, False, samples[-1].message or "its driver gives nothing. Check its power and wires")
+        elif isinstance(sonar, Sonar) and readings[-1] == STUCK:
             yield Finding(part, False, f"its echo (pin {sonar.echo}) stays high. Power it off and on, or replace it")
-        elif readings.count(UNPLUGGED) > 1:
+        elif isinstance(sonar, Sonar) and readings.count(UNPLUGGED) > 1:
             pins = f"trigger (pin {sonar.trigger}) and echo (pin {sonar.echo})"
             yield Finding(part, False, f"it does not answer. Check its power, and that {pins} are not swapped")
         elif witness:
-            yield Finding(part, *_find_hand(console, robot.info.sensors, index, samples, witness))
+            yield Finding(part, *_find_hand(console, robot.info.ranges, index, samples, witness))
         else:
             yield Finding(part, True, "it answers")
 
@@ -152,7 +154,7 @@ def _find_hand(
 ) -> tuple[bool, str]:
     witness.cover(index)
     now_mm, before_mm = (
-        np.median([status.readings for status in samples], axis=0) for samples in (_sample(console), before)
+        np.median([status.ranges for status in samples], axis=0) for samples in (_sample(console), before)
     )
     witness.cover(None)
     if now_mm[index] < HAND_MM:

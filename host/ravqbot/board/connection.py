@@ -26,6 +26,9 @@ class Witness(Protocol):
     def cover(self, sonar: int | None) -> None:
         """Hold a hand in front of a sonar, or take it away."""
 
+    def shade(self, sensors: list[str] | None) -> bool:
+        """Have a line under just these line sensors; or with None, carry on as before. False if there is no line."""
+
     def place(self, placement: Placement) -> None:
         """Put the robot there."""
 

@@ -36,6 +36,7 @@ class Status:
     network_turn: int
     blocked_steps: int
     steerer: int  # the number of the console whose person steers, or NOBODY
+    lines: int  # how many of the readings, at their end, are line sensors'
     busy_us: int
     free_kib: int
     disk_full: int
@@ -46,6 +47,10 @@ class Status:
     readings: list[int]
     fault: str
     message: str  # the fault in words
+
+    @property
+    def ranges(self) -> list[int]:
+        return self.readings[: len(self.readings) - self.lines]
 
 
 def parse_status(reply: str) -> Status | None:

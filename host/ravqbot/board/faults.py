@@ -27,6 +27,8 @@ WORDS: dict[Fault, str] = {
     "stuck": "sonar {} is stuck: its echo stays high. Power it off and on",
     "unplugged": "sonar {} does not answer. Check its power and wires",
     "exception": "{}",
+    "slow": "{} took too long. Make it return sooner, or lower loop.rate_hz",
+    "lost": "it lost the line, or was held up. Put it back on the line",
     "memory": "RAM ran out. If the teacher {} keeps anything from step to step, make it keep less",
 }
 
@@ -36,5 +38,5 @@ def warn_of_cut_runs(markers: list[str]) -> None:
         numbers = ", ".join(sorted(PurePosixPath(marker).stem for marker in markers))
         warn(
             f"Run {numbers} was cut short, and up to 20 s of its log and teaching is lost. If nobody switched the "
-            "robot off, its power dipped or its teacher hung: check the battery and the teacher."
+            "robot off, its power dipped or code of yours hung: check the battery, teacher, drivers and hook."
         )

@@ -20,15 +20,16 @@ from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.hardware import ARCHITECTURES, CHIPS, chip_of
 from ravqbot.hardware.pins import pin_uses
 from ravqbot.learner import MALFORMED, Info, Model, Settings, encode, load_settings
-from ravqbot.learner.settings import BODY_SECTIONS
 from ravqbot.progress import progress
 from ravqbot.robot import Robot, RobotChoice
+from ravqbot.teachers import CUSTOM, teacher_kind
 from ravqbot_shared.config import Plan, Skill
 from ravqbot_shared.formats import FOLDER, PAGE_FILE, RELEASE_FILE, SKILLS_FILE, UNDO_SUFFIX, WIFI_FILE, skill_stem
-from ravqbot_shared.skills import edit
+from ravqbot_shared.skills import edit, find
 
 MIN_MICROPYTHON = (1, 23)
 MPY_FORMAT = (6, 3)
+AUTOMATIC = ("inputs.sensors", "inputs.previous_command", "inputs.horizon_m", "loop.rate_hz")
 PLAN_OFFSET = 16  # in a model file
 
 
@@ -79,12 +80,15 @@ def identify(repl: Repl) -> Target:
     return Target(machine, micropython, ARCHITECTURES[mpy >> 10 & 15], chip.family if chip else "")
 
 
-def installed_robot(repl: Repl) -> Robot | None:
-    """As the board was last flashed, by any release that this one can read."""
+def installed_robot(repl: Repl, build: str | None = None) -> Robot | None:
+    """As the board was last flashed, by any release that this one can read. By default, for the skill in use."""
     with suppress(RavqbotError, *MALFORMED):
-        info = Info.decode(repl.find(bundle.info_file(stored_skills(repl)[0][1])) or b"", "The board")
-        source = json.loads(repl.find(bundle.ROBOT_FILE) or b"")["pilot"]["teacher"].get("source", "")
-        return Robot(info.profile, info.settings, info.teacher, info.seed, source) if info.profile else None
+        build = stored_skills(repl)[0][1] if build is None else build
+        info = Info.decode(repl.find(bundle.config_file("info", build)) or b"", "The board")
+        source = json.loads(repl.find(bundle.config_file("robot", build)) or b"")["pilot"]["teacher"].get("source", "")
+        if profile := info.profile:
+            scripts = json.loads(repl.read(bundle.SCRIPTS_FILE)) if profile.hook or profile.has_own_drivers else {}
+            return Robot(profile, info.settings, info.teacher, info.seed, source, scripts)
     return None
 
 
@@ -105,14 +109,25 @@ def robot_to_flash(repl: Repl, choice: RobotChoice, defaults: bool = False) -> R
         if not (profile or choice.board):
             raise UsageError("Say which robot this is with --board; `ravqbot boards` lists them.")
         return choice.load(Robot(profile, Settings()) if profile else None)
-    automatic = load_settings(
-        assignments=["inputs.previous_command=auto", "inputs.horizon_m=auto"], base=robot.settings
-    )
-    # What came with the teacher goes with it, unless a model depends on it.
-    is_new = repl.checksum(model_file(stored_skills(repl)[0]), 0) is None
-    if is_new and replace(robot, settings=automatic).info == robot.info:
-        robot = replace(robot, settings=automatic)
-    return choice.load(robot)
+    # What came with the teacher goes with it, unless a model depends on it and goes on being used.
+    loose = robot
+    for name in AUTOMATIC:
+        tried = replace(loose, settings=load_settings(assignments=[f"{name}=auto"], base=loose.settings))
+        loose = tried if tried.info == robot.info else loose
+    chosen = choice.load(loose)
+    if _sensors(chosen) == _sensors(robot):
+        return choice.load(robot) if _has_model(repl) else chosen
+    # Nothing says which sensors a user's own teacher wants.
+    is_unknown = teacher_kind(chosen.script) is CUSTOM and chosen.settings.inputs.sensors == "auto"
+    return choice.load(robot) if is_unknown else chosen
+
+
+def _sensors(robot: Robot) -> str:
+    return robot.info.settings.inputs.sensors
+
+
+def _has_model(repl: Repl) -> bool:
+    return repl.checksum(model_file(stored_skills(repl)[0]), 0) is not None
 
 
 def push(repl: Repl, model: Model, source: object, skill: str | None = None) -> Flashed:
@@ -121,7 +136,7 @@ def push(repl: Repl, model: Model, source: object, skill: str | None = None) -> 
     model = robot.adopt(model, source)
     if skill and (fault := edit(skills, "skill", checked_name(skill))):
         raise RavqbotError(f"Nothing was changed: {WORDS[fault]}.")
-    return flash(repl, replace(robot, settings=model.info.settings), None, Pushed(model, skills))
+    return flash(repl, robot.running(model.info), None, Pushed(model, skills))
 
 
 def flash(
@@ -140,7 +155,11 @@ def flash(
     target = identify(repl)
     bundle.checked_config(robot)
     stored, network = stored_skills(repl), _network(repl, wifi, target)
-    skills, builds = _builds(repl, robot, pushed.skills if pushed else stored)
+    before, skills = installed_robot(repl), pushed.skills if pushed else stored.copy()
+    notes = [f"Changed {change}" for change in robot.changes(before)] if before else []
+    if before and not pushed and _sensors(before) != _sensors(robot) and _has_model(repl):
+        notes.append(_start_skill(skills, _sensors(robot)))
+    skills, builds = _builds(repl, robot, skills)
     files = bundle.firmware_files(robot, target.architecture, debug, builds, bool(network))
     if network:
         files |= {WIFI_FILE: network.encode(), PAGE_FILE: teaching_page(robot)}
@@ -150,8 +169,6 @@ def flash(
             "--board; `ravqbot boards` lists them."
         )
     _try_on_board(repl, robot)
-    before = installed_robot(repl)
-    notes = [f"Changed {change}" for change in robot.changes(before)] if before else []
     notes += _set_programs_aside(repl, files, may_replace)
     on_board = dict(zip(files, repl.call("checksums", list(files)), strict=True))
     changed = [path for path in files if on_board[path] != crc32(files[path])]
@@ -175,7 +192,7 @@ def flash(
         notes += _replace_model(repl, pushed.model, skill_stem(skills[0][0]))
     for number, build, _ in skills:
         for suffix in (".rvq", UNDO_SUFFIX):
-            _upgrade_model(repl, builds[build].plan, skill_stem(number) + suffix)
+            _upgrade_model(repl, builds[build].info.plan, skill_stem(number) + suffix)
     repl.restart()
     status = Console(repl.link).attach()
     if not robot.profile.button:
@@ -199,21 +216,31 @@ def _network(repl: Repl, wifi: bool | None, target: Target) -> Network | None:
     return Network.new() if wifi else None
 
 
-def _builds(repl: Repl, robot: Robot, skills: list[Skill]) -> tuple[list[Skill], dict[str, Info]]:
+def _start_skill(skills: list[Skill], sensors: str) -> str:
+    """A model of other sensors could never load, so it stays a skill of its own."""
+    former = skills[0][2]
+    name = next(name for n in count(1) if not find(skills, name := sensors + f"-{n}" * (n > 1)))
+    if fault := edit(skills, "skill", name):
+        raise RavqbotError(f"Other sensors need a new skill, and nothing was changed: {WORDS[fault]}.")
+    return f"Started the skill {name}, since {former} uses other sensors. `ravqbot model use` changes between them."
+
+
+def _builds(repl: Repl, robot: Robot, skills: list[Skill]) -> tuple[list[Skill], bundle.Builds]:
     """The skills, each with the build that it is to have, and what those builds are made from."""
-    body = {section: getattr(robot.settings, section) for section in BODY_SECTIONS}
     builds = {}
     for build in sorted({build for _, build, _ in skills[1:]}):
         # Settings that cannot work on this robot give way to its own. Their models are kept, and do not load.
         with suppress(RavqbotError):
-            stored = Info.decode(repl.find(bundle.info_file(build)) or b"", "The board")
-            info = replace(robot, settings=stored.settings.model_copy(update=body)).info
-            bundle.check_fits(info.plan, CHIPS[str(robot.profile.chip)])
-            builds[build] = info
-    same = [build for build, info in builds.items() if info == robot.info]
+            if stored := installed_robot(repl, build):
+                other = robot.running(stored.info)
+                if _sensors(other) != _sensors(robot):
+                    other = replace(other, teacher=stored.teacher, teacher_source=stored.teacher_source)
+                bundle.checked_config(other)
+                builds[build] = other
+    same = [build for build, other in builds.items() if other.info == robot.info]
     ours = same[0] if same else next(build for n in count() if (build := str(n or "")) not in builds)
     kept = [(number, build if build in builds else ours, name) for number, build, name in skills[1:]]
-    return [(skills[0][0], ours, skills[0][2]), *kept], dict(sorted((builds | {ours: robot.info}).items()))
+    return [(skills[0][0], ours, skills[0][2]), *kept], dict(sorted((builds | {ours: robot}).items()))
 
 
 def _try_on_board(repl: Repl, robot: Robot) -> None:

@@ -25,6 +25,7 @@ ALERTS = {
     records.UNPOWERED: "no motor power",
     records.BUMP_LEFT: "left bumper",
     records.BUMP_RIGHT: "right bumper",
+    records.OFF_LINE: "it cannot see the line",
     records.MODELS_FULL: "no room for more categories",
 }
 
@@ -42,7 +43,10 @@ class Sample:
 
     @property
     def ranges(self) -> list[str]:
-        return [_NOT_RANGES.get(reading, f"{reading} mm") for reading in self.status.readings]
+        units = [" mm"] * len(self.status.ranges) + ["% dark"] * self.status.lines
+        return [
+            _NOT_RANGES.get(value, f"{value}{unit}") for value, unit in zip(self.status.readings, units, strict=True)
+        ]
 
     @property
     def alerts(self) -> list[str]:
@@ -69,10 +73,6 @@ class Sample:
 def watch(console: Console, profile: Profile | None, seconds: float) -> Iterator[Sample]:
     """At least one sample, and more until `seconds` of the robot's time have passed."""
     status = console.attach()
-    count = len(status.readings)
-    names = [sonar.name for sonar in profile.sonars] if profile else [f"sonar{n + 1}" for n in range(count)]
-    if len(names) != count:
-        raise UsageError(f"The robot has {count} sonars, and the profile {len(names)}. Correct or leave out --board.")
     link, errors = console.link, deque[float](maxlen=ERROR_SAMPLES)
     start_s = link.time_s
     while True:
@@ -82,11 +82,23 @@ def watch(console: Console, profile: Profile | None, seconds: float) -> Iterator
         else:
             errors.clear()
         error = round(sum(errors) / len(errors), 3) if errors else None
-        yield Sample(round(link.time_s - start_s, 2), status, names, error)
+        yield Sample(round(link.time_s - start_s, 2), status, _names(status, profile), error)
         if link.time_s - start_s >= seconds:
             return
         link.wait(POLL_S)
         status = console.request("status")
+
+
+def _names(status: Status, profile: Profile | None) -> list[str]:
+    count = len(status.ranges)
+    if not profile:
+        return [f"sonar{n + 1}" for n in range(count)] + [f"line{n + 1}" for n in range(status.lines)]
+    if len(profile.ranges) != count or status.lines not in (0, len(profile.lines)):
+        raise UsageError(
+            f"The robot has {count} sonars and {status.lines} line sensors in use, and the profile "
+            f"{len(profile.ranges)} and {len(profile.lines)}. Correct or leave out --board."
+        )
+    return [mount.name for mount in profile.ranges + profile.lines[: status.lines]]
 
 
 def _is_taught(status: Status) -> bool:
@@ -111,7 +123,13 @@ def as_screen(sample: Sample) -> Group:
     for name, reading, text in zip(sample.sonars, status.readings, sample.ranges, strict=True):
         row = Table.grid(padding=(0, 1))
         is_fault = reading in (records.STUCK, records.UNPLUGGED)
-        bar = Bar(BAR_MM, 0, 0 if reading in _NOT_RANGES else reading, width=30, color="cyan")
+        bar = Bar(
+            records.DARK if text.endswith("dark") else BAR_MM,
+            0,
+            0 if reading in _NOT_RANGES else reading,
+            width=30,
+            color="cyan",
+        )
         row.add_row(Text(text.rjust(9), "bold red" if is_fault else ""), bar)
         table.add_row(Text(name), row)
     alerts = Text("; ".join(sample.alerts), "bold red")

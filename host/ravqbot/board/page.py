@@ -19,9 +19,9 @@ def teaching_page(robot: Robot, world: World | None = None) -> bytes:
     facts = {
         "name": profile.name,
         "radius_m": profile.body.radius_m,
-        "sonars": [[sonar.x_m, sonar.y_m, sonar.heading_deg, sonar.name] for sonar in profile.sonars],
-        "period_s": robot.period_s,
-        "walls": world and world.walls,
+        "sonars": [[sonar.x_m, sonar.y_m, sonar.heading_deg, sonar.name] for sonar in profile.ranges],
+        "line_sensors": [[mount.x_m, mount.y_m, mount.name] for mount in profile.lines],
+        "world": world and world.model_dump(include={"walls", "lines", "line_width_m"}),
         "fields": [field.name for field in fields(Status)][:-3],
         "faults": WORDS,
         "alerts": list(ALERTS.items()),
@@ -29,6 +29,6 @@ def teaching_page(robot: Robot, world: World | None = None) -> bytes:
         "max_name_bytes": MAX_NAME_BYTES,
     } | {
         name: getattr(records, name)
-        for name in ("FULL", "IDLE", "TEACH", "DRIVE", "TAUGHT", "LEARNED", "UNPLUGGED", "NO_ECHO")
+        for name in ("FULL", "IDLE", "TEACH", "DRIVE", "TAUGHT", "LEARNED", "UNPLUGGED", "NO_ECHO", "ON_LINE")
     }
     return pages.compact(pages.render(pages.FOLDER / "teach.html", robot=facts))

@@ -1,6 +1,7 @@
 """`ravqbot check`"""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +13,14 @@ from ravqbot.board.calibrate import PIVOTING, calibrated, describe_wheels, diffe
 from ravqbot.board.check import Finding, attach_flashed, check_all
 from ravqbot.board.connection import Witness
 from ravqbot.board.flash import flash
+from ravqbot.board.lines import describe_lines, lines_differ, with_measured_lines
 from ravqbot.cli.dispatch import Result
 from ravqbot.cli.person import witness_of
 from ravqbot.connect import PortChoice, connect
 from ravqbot.discovery.wiring import PLACEMENT
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.files import refuse_to_replace, unused_path, write_whole
-from ravqbot.hardware import load_profile, profile_toml
+from ravqbot.hardware import Profile, load_profile, profile_toml
 from ravqbot.robot import Robot, RobotChoice, chosen_seed
 
 
@@ -39,15 +41,28 @@ class Calibration:
             return self.calibrate or "no"
         return "encoders" if robot.profile.encoders else "sonar" if self.scan else "person" if witness else "no"
 
-    def run(self, console: Console, robot: Robot, witness: Witness | None) -> Finding | None:
-        if (method := self.method(robot, witness)) == "no":
-            return None
-        try:
-            profile = calibrated(console, robot, method, witness)
-        except RavqbotError as error:
-            return Finding("calibration", False, str(error).rstrip("."))
-        found = describe_wheels(profile)
-        if not (self.save or differs(profile, robot.profile)):
+    def run(self, console: Console, robot: Robot, witness: Witness | None) -> Iterator[Finding]:
+        measured, found = robot, []
+        if (method := self.method(robot, witness)) != "no":
+            try:
+                measured = replace(robot, profile=calibrated(console, robot, method, witness))
+                found.append(describe_wheels(measured.profile))
+            except RavqbotError as error:
+                yield Finding("calibration", False, str(error).rstrip("."))
+        if witness and robot.profile.lines and self.calibrate != "no":
+            try:
+                with paused(console.link) as repl:
+                    if profile := with_measured_lines(repl, measured, witness):
+                        measured = replace(robot, profile=profile)
+                        found.append(describe_lines(profile))
+            except RavqbotError as error:
+                yield Finding("line sensors", False, str(error).rstrip("."))
+            console.attach()
+        if found:
+            yield self._keep(console, robot, measured.profile, "; ".join(found))
+
+    def _keep(self, console: Console, robot: Robot, profile: Profile, found: str) -> Finding:
+        if not (self.save or differs(profile, robot.profile) or lines_differ(profile, robot.profile)):
             return Finding("calibration", True, f"{found}, much as the profile says")
         path = self.save or unused_path(f"{robot.profile.name.partition('-calibrated')[0]}-calibrated", ".toml")
         question = f"Measured {found}. Write that to {path}, and put it on the board?"

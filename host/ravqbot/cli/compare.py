@@ -78,7 +78,7 @@ def run(
         robot, world = RobotChoice(place.board, place.teacher, seed=seed).load(), load_world(place.world or "two-rooms")
         tests = {name: load_world(name) for name in split(place.test_worlds)} if place.test_worlds else {}
         title, cases = cases_in_worlds(
-            robot, acted, world, tests, place.goal, place.teach, load_conditions(place.conditions)
+            robot.suited_to(world), acted, world, tests, place.goal, place.teach, load_conditions(place.conditions)
         )
     numbers = sweep.seeds_from(chosen_seed(seed), seeds)
     sweep.check(variants, cases, numbers)

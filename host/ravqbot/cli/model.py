@@ -28,7 +28,7 @@ def run_show(path: Path | None, port: PortChoice, skill: str | None) -> Result:
         "taught_steps": model.taught_steps,
         "robot": info.profile.name if info.profile else None,
         "teacher": model.taught_by or None,
-        "sensors": info.sensors,
+        "sensors": info.inputs,
         "max_range": info.max_range,
         "outputs": info.outputs.names,
         "memory_bytes": 4 * plan["words"],

@@ -37,7 +37,9 @@ OUT = [option("--out", NEW_FOLDER, "Folder for the results."), FORCE]
 SEED = option("--seed", click.IntRange(0, 2**30 - 1), "Seed of every random choice.", metavar="N")
 BOARD = option("--board", "NAME|FILE", "Robot profile; `ravqbot boards` lists them.")
 WORLD = [
-    option("--world", "NAME|FILE", "two-rooms (default), box, cave, cluttered or office."),
+    option(
+        "--world", "NAME|FILE", "two-rooms (default), box, cave, cluttered, office, or the lines peanut and clover."
+    ),
     option("--conditions", "NAME|FILE", "The simulated body's flaws: typical (default) or ideal."),
 ]
 TEACHER = option("--teacher", "NAME|FILE", f"{', '.join(TEACHERS)}, or a Python file.")
@@ -59,7 +61,7 @@ FAULTS = option(
     "--fault faults",
     "FAULT",
     "Miswire a virtual robot: swapped-motors, reversed-left, reversed-right, unpowered, jammed, jammed-left, "
-    "jammed-right, l298n, weak-left:SHARE, weak-right:SHARE, dead-band:DUTY, "
+    "jammed-right, l298n, grey-floor, weak-left:SHARE, weak-right:SHARE, dead-band:DUTY, "
     "unplugged:SONAR, stuck:SONAR or clone:SONAR.",
     multiple=True,
 )

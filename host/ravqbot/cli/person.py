@@ -23,6 +23,15 @@ class Person:
                 f"Hold a hand 10-20 cm in front of the sonar '{self._sonars[sonar]}', and press a key.", err=True
             )
 
+    def shade(self, sensors: list[str] | None) -> bool:
+        if sensors == []:
+            question = "To measure the line sensors, stand the robot on the bare floor, with a line to hand. Ready?"
+            return click.confirm(question, True, err=True)
+        if sensors:
+            where = "all its line sensors" if len(sensors) > 1 else f"'{sensors[0]}' alone, which is the leftmost"
+            click.pause(f"Stand the robot with the line under {where}, and press a key.", err=True)
+        return True
+
     def place(self, placement: Placement) -> None:
         click.confirm(f"{placement.text} Ready?", abort=True, err=True)
 
@@ -50,7 +59,7 @@ class Person:
 
 def witness_of(link: Connection, robot: Robot, yes: bool, moves: Placement | None) -> Witness | None:
     """If the robot `moves` from some place on the floor, somebody must have put it there."""
-    witness = link.witness or (Person(robot.info.sensors) if sys.stdin.isatty() and not yes else None)
+    witness = link.witness or (Person(robot.info.ranges) if sys.stdin.isatty() and not yes else None)
     if moves and not (witness or yes):
         raise UsageError(f"This moves the robot. {moves.text} Then add --yes.")
     return witness

@@ -26,10 +26,10 @@ def run(
     to: Destination,
 ) -> Result:
     stored = load_model(model) if model else None
-    robot, start = choice.load_with(stored, model)
+    surroundings = load_world(world or "two-rooms")
+    robot, start = choice.load_with(stored, model, surroundings)
     if stored and teach and not choice.teacher and (former := stored.info.teacher) not in ("", robot.info.teacher):
         warn(f"{model} was taught by {former}, and {robot.info.teacher} now teaches it. --teacher chooses another.")
-    surroundings = load_world(world or "two-rooms")
     simulation = SimulatedRobot(robot, surroundings, start, load_conditions(conditions))
     if correct and not simulation.person:
         raise UsageError("--correct needs a modelled person. Add --teacher person-stick or person-keys.")

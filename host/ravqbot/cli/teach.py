@@ -70,13 +70,14 @@ def run(
 def _simulate(
     place: PortChoice, choice: RobotChoice, skill: str | None, path: Path | None, page: PageChoice, to: Destination
 ) -> str:
-    robot, model = choice.load_with(load_model(path) if path else None, path)
+    world = load_world(place.world or "two-rooms")
+    robot, model = choice.load_with(load_model(path) if path else None, path, world)
     name = skills.checked_name(skill) if skill else skills.name_of_file(path) if path else None
-    simulated = SimulatedRobot(robot, load_world(place.world or "two-rooms"), model, load_conditions(place.conditions))
-    SimulatedRobot(robot, simulated.body.world).step(TEACH, (0, 0))  # so that numba compiles now, not on the move
+    simulated = SimulatedRobot(robot, world, model, load_conditions(place.conditions))
+    SimulatedRobot(robot, world).step(TEACH, (0, 0))  # so that numba compiles now, not on the move
     folder = to.folder("teach", [LOG, MODEL])
     try:
-        with page.serve(teaching_page(robot, simulated.body.world)) as (site, is_over):
+        with page.serve(teaching_page(robot, world)) as (site, is_over):
             SimulatedSession(simulated, folder, name).run(site, is_over)
     finally:
         with suppress(OSError):

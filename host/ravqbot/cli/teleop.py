@@ -40,7 +40,7 @@ def run(port: PortChoice, robot: RobotChoice, skill: str | None) -> Result:
 
 
 def _show(status: Status, note: str) -> None:
-    ranges = " ".join(f"{mm / 1000:.2f}" if mm < records.UNPLUGGED else "  - " for mm in status.readings)
+    ranges = " ".join(f"{mm / 1000:.2f}" if mm < records.UNPLUGGED else "  - " for mm in status.ranges)
     doing = "guard " if status.flags & records.BLOCKED else "taught" if status.flags & records.LEARNED else "      "
     line = f"{records.MODE_NAMES[status.mode]}  {doing}  {status.taught_steps} steps taught  {ranges} m  {note}"
     click.echo(f"\r{line[:79]:79}", nl=False, err=True)

@@ -1,20 +1,19 @@
 """A robot as the whole numbers that the firmware's drivers use."""
 
-from collections.abc import Mapping
-
+from ravqbot.compiler.parts import extras_config
 from ravqbot.errors import UsageError
 from ravqbot.hardware import CHIPS, Chip, Motor, Profile, Switch
-from ravqbot.learner import Info, Model
+from ravqbot.learner import Model
 from ravqbot.robot import Robot
 from ravqbot.teachers import teacher_kind
 from ravqbot_shared.config import BoardConfig, SwitchConfig, WheelConfig
 from ravqbot_shared.records import FULL
 from ravqbot_shared.selftest import known_answer
 
-Builds = Mapping[str, Info]  # by the suffix of their files: each set of settings that some skill has
+DEAD_MS = 1000  # without an answer from a sonar
 
 
-def board_config(robot: Robot, builds: Builds | None = None, wifi: bool = False) -> BoardConfig:
+def board_config(robot: Robot, wifi: bool = False) -> BoardConfig:
     profile = robot.profile
     motors, led, battery, uart = profile.motors, profile.led, profile.battery, profile.uart
     if motors is None:
@@ -22,11 +21,11 @@ def board_config(robot: Robot, builds: Builds | None = None, wifi: bool = False)
     chip = CHIPS[str(profile.chip)]
     if teacher_kind(robot.teacher).controls:
         raise UsageError(f"{robot.teacher} is a model, for `sim` and `compare`. To teach a board by hand, use `teach`.")
+    turn_ms = robot.period_ms * robot.steps_per_ping
     return {
         "seed": robot.seed,
-        "known_answers": {
-            build: known_answer(Model.fresh(info).learner()) for build, info in (builds or {"": robot.info}).items()
-        },
+        "known_answer": known_answer(Model.fresh(robot.info).learner()),
+        "ranges": len(profile.ranges),
         "pilot": robot.pilot_config(),
         "motors": {
             "scheme": motors.scheme,
@@ -35,9 +34,11 @@ def board_config(robot: Robot, builds: Builds | None = None, wifi: bool = False)
             "pwm_hz": motors.pwm_hz,
             "max_duty": min(65534, round(65535 * motors.max_duty)),  # 65535 holds the XRP beta's motors
         },
-        "period_ms": robot.settings.loop.period_ms,
+        "period_ms": robot.period_ms,
         "ping_ms": robot.ping_ms,
         "pings": robot.pings_per_step,
+        "steps_in_ping": robot.steps_in_ping,
+        "dead_turns": max(1, DEAD_MS * robot.pings_per_step // (turn_ms * max(1, len(profile.sonars)))),
         "max_range_mm": profile.max_range_mm,
         "sonars": [(sonar.name, sonar.trigger or 0, sonar.echo or 0) for sonar in profile.sonars],
         "hard_irq": chip.rp2,
@@ -49,6 +50,7 @@ def board_config(robot: Robot, builds: Builds | None = None, wifi: bool = False)
         "battery": (battery.pin, battery.min_reading) if battery else None,
         "uart": (uart.id, uart.baud, uart.tx, uart.rx) if uart else None,
         "wifi": wifi,
+        "extras": extras_config(robot),
     }
 
 
@@ -56,7 +58,7 @@ def _wheel(profile: Profile, motor: Motor, dead_band: float) -> WheelConfig:
     body = profile.body
     duty_per_m_s = 65535 * (1 - dead_band) * motor.trim / body.wheel_speed_m_s
     return {
-        "pins": motor.pins,
+        "pins": [] if profile.motors and profile.motors.scheme == "servo" else motor.pins,  # its driver has those
         "invert": motor.invert,
         "min_duty": round(65535 * dead_band),
         "forward_duty": round(duty_per_m_s * body.top_speed_m_s / FULL),

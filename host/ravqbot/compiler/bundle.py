@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,27 +12,41 @@ from pathlib import Path
 import mpy_cross
 
 from ravqbot import upgrade
-from ravqbot.compiler.boardconfig import Builds, board_config
-from ravqbot.compiler.linker import PACKAGES, link, sources
+from ravqbot.compiler.boardconfig import board_config
+from ravqbot.compiler.linker import PACKAGES, for_board, link, sources
+from ravqbot.compiler.parts import built_in_sources
 from ravqbot.compiler.specialise import specialise
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.hardware import CHIPS, Chip
 from ravqbot.learner import Model, encode, parts
 from ravqbot.robot import Robot
 from ravqbot_shared.config import BoardConfig, Plan
-from ravqbot_shared.formats import FOLDER, PAGE_FILE, RELEASE_FILE, WIFI_FILE
+from ravqbot_shared.formats import FOLDER, PAGE_FILE, PARTS_FOLDER, RELEASE_FILE, WIFI_FILE
 
 Files = dict[str, bytes]
+Builds = Mapping[str, Robot]  # by the suffix of their files: the robot as each skill needs it
 
 CODE_MODULE, SKILLS_MODULE, WIFI_MODULE = "ravqbot_code", "ravqbot_skills", "ravqbot_wifi"
+EXTRAS_MODULE, STOP_MODULE = "ravqbot_extras", "ravqbot_stop"
 # What is asked of those modules by name: by `load_class`, by main.py, and from the REPL.
 EXPORTED = (
-    *("Imitator", "IcoAvoider", "Teacher", "main", "manage", "serve"),
+    *(
+        "Imitator",
+        "IcoAvoider",
+        "Search",
+        "main",
+        "manage",
+        "serve",
+        "Extras",
+        "attach_driver",
+        "load_part",
+        "raw_values",
+    ),
     *("Block", "Loop", "Motors", "Pilot", "Senses", "load_kernels", "make_learner", "read_file"),
 )
 KERNEL_PACKAGE = "ravqbot_kernels"
 LIBRARY_PACKAGE = "ravqbot_learner"  # `flash` neither writes nor cleans this folder
-ROBOT_FILE = f"{FOLDER}/robot.json"
+ROBOT_FILE, SCRIPTS_FILE = f"{FOLDER}/robot.json", f"{FOLDER}/scripts.json"
 SIGNATURE = b"# Written by ravqbot flash."  # how our main.py and boot.py begin
 MAIN = SIGNATURE + b"\nfrom ravqbot_code import main\n\nmain()\n"
 BOOT = b"""%s A soft reset can leave PWM running, so stop the motors first.
@@ -41,56 +55,75 @@ from machine import Pin
 for number in %a:
     Pin(number, Pin.OUT, value=0)
 """
+STOP_AT_BOOT = b"import ravqbot_stop\n"
+STOP = b"""import json
+from ravqbot_extras import load_part
+
+part = json.loads(%a)
+load_part(part).Motors(part["options"]).drive(0, 0)
+"""
 
 
 def firmware_files(
     robot: Robot, architecture: str, debug: bool = False, builds: Builds | None = None, wifi: bool = False
 ) -> Files:
     """The code and its configuration, by path on the board. With `debug`, tracebacks have files and lines."""
-    builds = builds or {"": robot.info}
-    config, files = checked_config(robot, builds, wifi), Files()
-    motors, teacher = config["motors"], config["pilot"]["teacher"]
-    if teacher["source"]:
-        compile_source(teacher["source"], teacher["file"], architecture)  # its syntax may be CPython's alone
-    learners = []
-    for build, info in builds.items():
-        plan = info.plan
-        learners += _learner_modules(plan)
+    files, loaded = Files(), []
+    for build, each in (builds or {"": robot}).items():
+        config, plan = checked_config(each, wifi), each.info.plan
+        teacher = config["pilot"]["teacher"]
+        if teacher["source"]:
+            compile_source(teacher["source"], teacher["file"], architecture)  # its syntax may be CPython's alone
+        loaded += [*_learner_modules(plan), f"ravqbot_shared.teachers.{teacher['kind']}"]
+        loaded += ["ravqbot_shared.lines"] * each.follows_lines
         kernels = kernel_files(plan, parts(plan), architecture, KERNEL_PACKAGE + build)
         files |= {f"/lib/{path}": data for path, data in kernels.items()}
-        files |= {f"{FOLDER}/plan{build}.json": encode(plan), info_file(build): info.encode()}
+        files[config_file("plan", build)], files[config_file("info", build)] = encode(plan), each.info.encode()
+        files[config_file("robot", build)] = json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode()
 
-    programs = {
-        CODE_MODULE: [*learners, f"ravqbot_shared.teachers.{teacher['kind']}", "ravqbot_firmware.loop"],
-        SKILLS_MODULE: ["ravqbot_firmware.manage"],
-    } | ({WIFI_MODULE: ["ravqbot_firmware.drivers.radio"]} if wifi else {})
+    drivers = built_in_sources(robot.profile) | dict(robot.scripts)
+    programs = {CODE_MODULE: [*loaded, "ravqbot_firmware.loop"], SKILLS_MODULE: ["ravqbot_firmware.manage"]}
+    programs |= {WIFI_MODULE: ["ravqbot_firmware.drivers.radio"]} if wifi else {}
+    programs |= {EXTRAS_MODULE: ["ravqbot_firmware.extras"]} if drivers else {}
     for name, roots in programs.items():
         texts = sources(roots) if debug else {}
         texts[f"{name}.py"] = f"from {roots[-1]} import *" if debug else link(roots, EXPORTED)
         for path, text in texts.items():
             files[f"/lib/{path[:-3]}.mpy"] = compile_source(text, path if debug else name, architecture, debug)
-    pins = motors["enable_pins"] + [pin for wheel in motors["wheels"] for pin in wheel["pins"]]
-    return files | {
-        ROBOT_FILE: json.dumps(config, separators=(",", ":"), ensure_ascii=False).encode(),
-        RELEASE_FILE: upgrade.THIS_RELEASE.encode(),
-        "/boot.py": BOOT % (SIGNATURE, pins),
-        "/main.py": MAIN,
-    }
+    for path, text in drivers.items():
+        files[f"{PARTS_FOLDER}/{path[:-3]}.mpy"] = compile_source(for_board(text), path, architecture, True)
+    if robot.scripts:  # so that a later `flash` need not be given the profile again
+        files[SCRIPTS_FILE] = json.dumps(robot.scripts).encode()
+    return files | _start_up_files(robot) | {RELEASE_FILE: upgrade.THIS_RELEASE.encode()}
 
 
-def info_file(build: str) -> str:
-    return f"{FOLDER}/info{build}.json"
+def _start_up_files(robot: Robot) -> Files:
+    motors = robot.profile.motors
+    assert motors
+    pins = [pin for pin in (motors.enable_pin, *motors.left.pins, *motors.right.pins) if pin is not None]
+    files = {"/boot.py": BOOT % (SIGNATURE, pins), "/main.py": MAIN}
+    if motors.driver:  # its chip goes on driving through a reset
+        options = {"module": motors.driver.removesuffix(".py"), "options": motors.options}
+        files[f"/lib/{STOP_MODULE}.py"] = STOP % json.dumps(options, ensure_ascii=False)
+        files["/boot.py"] += STOP_AT_BOOT
+    return files
+
+
+def config_file(name: str, build: str) -> str:
+    return f"{FOLDER}/{name}{build}.json"
 
 
 def is_installed(path: str) -> bool:
     """Whether a file on a board is of a kind that only `flash` writes, and so may remove."""
-    packages = "|".join([rf"{KERNEL_PACKAGE}\d*", *PACKAGES])
-    pattern = rf"/lib/({packages})/.*|/lib/{WIFI_MODULE}\.mpy|{FOLDER}/(plan|info)\d*\.json"
-    return bool(re.fullmatch(pattern, path)) or path in (WIFI_FILE, PAGE_FILE)
+    packages = "|".join([rf"/lib/{KERNEL_PACKAGE}\d*", PARTS_FOLDER, *(f"/lib/{name}" for name in PACKAGES)])
+    modules = "|".join([WIFI_MODULE, EXTRAS_MODULE, STOP_MODULE])
+    pattern = rf"({packages})/.*|/lib/({modules})\.m?py|{FOLDER}/(plan|info|robot)\d*\.json"
+    return bool(re.fullmatch(pattern, path)) or path in (WIFI_FILE, PAGE_FILE, SCRIPTS_FILE)
 
 
 def is_ours(program: bytes) -> bool:
     """Whether a main.py or boot.py is just as `flash` wrote it."""
+    program = program.removesuffix(STOP_AT_BOOT)
     return program == MAIN or re.sub(rb"\[[\d, ]*\]", b"[]", program, count=1) == BOOT % (SIGNATURE, [])
 
 
@@ -102,8 +135,8 @@ def library_files(model: Model, architecture: str) -> Files:
     return files | {"package.json": json.dumps(index, indent=1).encode()}
 
 
-def checked_config(robot: Robot, builds: Builds | None = None, wifi: bool = False) -> BoardConfig:
-    config = board_config(robot, builds, wifi)
+def checked_config(robot: Robot, wifi: bool = False) -> BoardConfig:
+    config = board_config(robot, wifi)
     check_fits(robot.info.plan, CHIPS[str(robot.profile.chip)])
     return config
 

@@ -39,7 +39,7 @@ def link(roots: Iterable[str], exported: Container[str] | None = None) -> str:
     used = [source for name, source in linker.definitions.items() if not name.isupper() or mentions[name] > 1]
     text = "\n".join([*linker.imports, *used])
     hidden = [name for name in linker.definitions if exported is not None and name not in exported]
-    hidden = [name for name in hidden if name not in linker.governors]
+    hidden = [name for name in hidden if name not in linker.parts]
     for index, name in enumerate(hidden, MAX_PARAMETERS):
         text = re.sub(rf"(?<![.'\w])(?<!    def ){name}\b", f"_{index}", text)
     return PRELUDE + text + "\n"
@@ -66,7 +66,7 @@ class _Linker:
     def __init__(self, roots: Iterable[str]) -> None:
         self.imports: dict[str, None] = {}  # of MicroPython's own modules
         self.definitions: dict[str, str] = {}
-        self.governors: list[str] = []
+        self.parts: list[str] = []  # that `load_class` finds
         self.private: dict[str, dict[str, str]] = {}  # for each class, the short names of its private attributes
         self.constants: dict[str, dict[str, Any]] = {"ravqbot_shared": {}}  # for each module added
         for module in roots:
@@ -107,9 +107,10 @@ class _Linker:
 
     def _define(self, module: str, node: ast.stmt, constants: dict[str, Any]) -> None:
         if isinstance(node, ast.ClassDef):
-            if node.name == "Governor":  # each skill may need another, so `load_class` finds it by its module's name
+            if node.name in ("Governor", "Teacher"):  # skills may need several, so each takes its module's name
                 node.name = module.rpartition(".")[2]
-                self.governors.append(node.name)
+                self.parts.append(node.name)
+            node.body = [each for each in node.body if not ast.unparse(each).endswith("raise NotImplementedError")]
             self._shorten(node)
         if module not in CALLED_BY_USERS:
             for function in [node, *getattr(node, "body", ())]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ravqbot.data.log import Log
 from ravqbot.data.pyro import write_dat
-from ravqbot.data.tables import RUN_COLUMNS
+from ravqbot.data.tables import DARK_SUFFIX, RUN_COLUMNS
 from ravqbot.errors import RavqbotError
 from ravqbot.robot import Robot
 from ravqbot.teachers import CUSTOM, teacher_kind
@@ -28,6 +28,7 @@ FLAG_COLUMNS = {
     "unpowered": records.UNPOWERED,
     "bump_left": records.BUMP_LEFT,
     "bump_right": records.BUMP_RIGHT,
+    "off_line": records.OFF_LINE,
     "models_full": records.MODELS_FULL,
 }
 _ROWS_PER_BATCH = 16384
@@ -53,7 +54,8 @@ def columns(log: Log) -> dict[str, np.ndarray]:
         "mode": np.array([*records.MODE_NAMES, "unknown"], object)[log.modes],
         "learned": log.flagged(records.LEARNED).view(np.uint8),
     }
-    table |= {f"{name}_mm": ranges[:, index] for index, name in enumerate(log.sensors)}
+    units = ["_mm"] * log.ranges.shape[1] + [DARK_SUFFIX] * log.darkness.shape[1]
+    table |= {name + unit: column for name, unit, column in zip(log.sensors, units, ranges.T, strict=True)}
     table["max_range_mm"] = np.full(len(log), max_range_mm, np.int32)
     for source in ("teacher", "network", "motor"):
         table[f"{source}_forward"], table[f"{source}_turn"] = np.round(log.commands(source) / records.FULL, 4).T
@@ -159,7 +161,7 @@ def _schema(example: Any) -> dict[str, Any]:
 def write_pyro(log: Log, stream: BinaryIO) -> None:
     """The taught steps as Pyro's input_target.dat has them: ranges and then commands, each from 0 to 1."""
     learned = log.flagged(records.LEARNED)
-    ranges = np.minimum(log.readings[learned] / log.model.info.max_range, 1)
+    ranges = np.minimum(np.hstack([log.ranges / log.model.info.max_range, log.darkness / records.DARK])[learned], 1)
     write_dat(stream, np.hstack([ranges, (log.commands("teacher")[learned] / records.FULL + 1) / 2]))
 
 

@@ -42,6 +42,15 @@ class Log:
         return self.records["readings"]
 
     @property
+    def ranges(self) -> np.ndarray:
+        return self.readings[:, : len(self.start.info.ranges)] if self.start else self.readings
+
+    @property
+    def darkness(self) -> np.ndarray:
+        """The line sensors' readings, in percent."""
+        return self.readings[:, self.ranges.shape[1] :]
+
+    @property
     def sensors(self) -> list[str]:
         return self.start.info.sensors if self.start else [f"sonar{n + 1}" for n in range(self.readings.shape[1])]
 

@@ -8,7 +8,7 @@ import numpy as np
 from ravqbot.discovery.body import Body, move_one
 from ravqbot.discovery.information import MAX_SAMPLES, coupling
 from ravqbot.errors import UsageError
-from ravqbot.hardware import Profile
+from ravqbot.hardware import Profile, Sonar
 
 TICKS = 280
 MIN_PROBES = 30  # for each motor
@@ -95,7 +95,7 @@ def diagnose(profile: Profile, body: Body, pairs: list[Pair]) -> list[str]:
 
     This moves the robot again: it pivots on one wheel to show the wall to every sonar.
     """
-    front = min(profile.sonars, key=lambda sonar: abs(sonar.heading_deg))
+    front = min(profile.ranges, key=lambda sonar: abs(sonar.heading_deg))
     column = body.sensor_names.index(front.name)
     ahead_m = np.array([move_one(body, 0, 0)[column] for _ in range(STILL_TICKS)])
     ahead_m = ahead_m[np.isfinite(ahead_m)]
@@ -132,11 +132,11 @@ def _silent_sonars(body: Body, motor_name: str, track_m: float) -> list[int]:
 
 
 def _dead(profile: Profile, index: int) -> str:
-    sonar = profile.sonars[index]
-    return (
-        f"Sonar {sonar.name!r} seems dead: it did not see the wall. Check its power, and that its trigger "
-        f"is on pin {sonar.trigger} and its echo on pin {sonar.echo}."
-    )
+    sonar = profile.ranges[index]
+    wires = "its wires"
+    if isinstance(sonar, Sonar):
+        wires = f"that its trigger is on pin {sonar.trigger} and its echo on pin {sonar.echo}"
+    return f"Sonar {sonar.name!r} seems dead: it did not see the wall. Check its power, and {wires}."
 
 
 def _wheel_findings(profile: Profile, answers: dict[str, Pair]) -> list[str]:

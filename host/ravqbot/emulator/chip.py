@@ -140,6 +140,26 @@ class Rp2040:
 
         self._mcu.gpio[pin].add_listener(changed)
 
+    def on_release(self, pin: int, action: Callable[[], None]) -> None:
+        """When a pin that was driven high becomes an input."""
+
+        def changed(state: GPIOPinState, former: GPIOPinState) -> None:
+            if former == GPIOPinState.HIGH and state not in (GPIOPinState.LOW, GPIOPinState.HIGH):
+                action()
+
+        self._mcu.gpio[pin].add_listener(changed)
+
+    def on_conversion(self, pin: int, reading_u16: Callable[[], float]) -> None:
+        """Have the ADC ask for a pin's level whenever it reads it."""
+        adc, convert = self._mcu.adc, self._mcu.adc.on_adc_read
+
+        def refresh(channel: int) -> None:
+            if channel == pin - 26:
+                self.set_analogue(pin, min(65535, round(reading_u16())))
+            convert(channel)
+
+        adc.on_adc_read = refresh
+
     def set_analogue(self, pin: int, reading_u16: int) -> None:
         self._mcu.adc.channel_values[pin - 26] = reading_u16 >> 4
 

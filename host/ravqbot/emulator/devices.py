@@ -12,8 +12,9 @@ from ravqbot.board.calibrate import FINGER_M
 from ravqbot.discovery.wiring import Placement
 from ravqbot.emulator.chip import Rp2040
 from ravqbot.emulator.motor import INERTIA_S, Bridge, GearMotor
+from ravqbot.emulator.parts import COUNTERPARTS
 from ravqbot.errors import UsageError, unknown
-from ravqbot.hardware import Motor, Profile, Switch
+from ravqbot.hardware import Motor, Profile, Sensors, Switch
 from ravqbot.hardware.profile import SIDES
 from ravqbot.sim.body import Body
 from ravqbot.sim.conditions import IDEAL, Conditions
@@ -29,11 +30,12 @@ CLONE_PULSE_S = 0.2  # how long some healthy clones hold the echo line when they
 HAND_MM = 150
 ENCODER_TICKS_PER_M = 780  # as on an XRP
 NOTICED_RAD = math.radians(2)  # a person takes less of a turn than this for straight
-MOTOR_FAULTS = (
+PLAIN_FAULTS = (
     "swapped-motors",
     "unpowered",
     "jammed",
     "l298n",
+    "grey-floor",
     *(f"{a}-{b}" for a in ("reversed", "jammed") for b in SIDES),
 )
 
@@ -53,7 +55,7 @@ class Devices:
         self.body = Body(profile, world, seed, conditions)
         self._seed = seed
         # These may change while the robot runs.
-        self.motor_faults: set[str] = set()
+        self.faults: set[str] = set()
         self.sonar_faults: dict[int, str] = {}
         self.covered_sonar: int | None = None  # by a hand
         self.wheel_travel_m = np.zeros(2)
@@ -64,10 +66,16 @@ class Devices:
         ]
         self._edges = [0.0, 0.0]
         self._ticks = 0
+        self._line_indexes = {mount.name: index for index, mount in enumerate(profile.lines)}
         self._echo_high = [False] * len(profile.sonars)
         for index, sonar in enumerate(profile.sonars):
             assert sonar.trigger is not None
             chip.on_fall(sonar.trigger, partial(self._ping, index))
+        self.shaded: list[str] | None = None  # line sensors with a line held under them, and none under the others
+        self.own_motors = [0.0, 0.0]  # duties, for a model of the chip behind a user's driver to set
+        for sensors in profile.sensors:
+            if not sensors.driver:
+                COUNTERPARTS[sensors.traits.driver](chip, sensors, partial(self._level, sensors))
         self._tick()
 
     def add_faults(self, names: Iterable[str]) -> None:
@@ -81,13 +89,13 @@ class Devices:
         for name in names:
             if name in sonars:
                 self.sonar_faults[sonars[name][0]] = sonars[name][1]
-            elif name in MOTOR_FAULTS:
-                self.motor_faults.add(name)
+            elif name in PLAIN_FAULTS:
+                self.faults.add(name)
             elif found := re.fullmatch(r"(weak-left|weak-right|dead-band):(0?\.\d+|0)", name):
                 amounts[found[1]] = float(found[2])
             else:
                 raise unknown(
-                    "fault", name, [*MOTOR_FAULTS, *sonars, "weak-left:0.15", "weak-right:0.15", "dead-band:0.3"]
+                    "fault", name, [*PLAIN_FAULTS, *sonars, "weak-left:0.15", "weak-right:0.15", "dead-band:0.3"]
                 )
         if amounts:  # these say how the wheels really are, whatever the profile has measured
             friction, top_m_s = amounts.get("dead-band", self.motors.dead_band), self.profile.body.wheel_speed_m_s
@@ -98,6 +106,21 @@ class Devices:
 
     def cover(self, sonar: int | None) -> None:
         self.covered_sonar = sonar
+
+    def shade(self, sensors: list[str] | None) -> bool:
+        self.shaded = sensors
+        return True
+
+    def _level(self, sensors: Sensors, index: int) -> float:
+        """Without the fault `grey-floor`, a line sensor is just as its kind is expected to be."""
+        channel, (floor, line) = sensors.channels[index], sensors.traits.levels
+        if self.shaded is None:
+            darkness = self.body.darkness(self._line_indexes[channel.name])
+        else:
+            darkness = channel.name in self.shaded
+        if "grey-floor" in self.faults:
+            darkness = 0.4 + 0.4 * darkness
+        return floor + (line - floor) * darkness
 
     def place(self, placement: Placement) -> None:
         start = (-placement.distance_m, 0, placement.angle_deg)
@@ -129,24 +152,34 @@ class Devices:
 
     def wheel_duties(self) -> tuple[float, float]:
         """What the driver puts across the left and right motors, from -1 to 1, going by the pins alone."""
-        return self._bridge(self.motors.left).duty, self._bridge(self.motors.right).duty
+        return self._bridge(0).duty, self._bridge(1).duty
 
-    def _bridge(self, motor: Motor) -> Bridge:
+    def _bridge(self, side: int) -> Bridge:
+        motor = self.motors.wheels[side]
         levels, scheme = [self.chip.duty(pin) for pin in motor.pins], self.motors.scheme
         if self.motors.enable_pin is not None and not self.chip.duty(self.motors.enable_pin):
             return Bridge()
+        if scheme in ("servo", "driver"):
+            duty = self._servo_duty(motor) if motor.pins else self.own_motors[side]
+            return Bridge(-duty if motor.invert else duty, True)
         if scheme == "two-pwm":
             duty, brakes = levels[0] - levels[1], max(levels) == 1
         elif scheme == "dir-pwm":
             duty, brakes = levels[1] * (1 - 2 * levels[0]), True
         else:
-            duty, brakes = (levels[0] - levels[1]) * levels[2], "l298n" not in self.motor_faults and any(levels[:2])
+            duty, brakes = (levels[0] - levels[1]) * levels[2], "l298n" not in self.faults and any(levels[:2])
         return Bridge(-duty if motor.invert else duty, brakes, self.chip.frequency_hz(motor.pins[-1]))
+
+    def _servo_duty(self, motor: Motor) -> float:
+        """It ignores pulses that are missing, or come at the wrong rate."""
+        rate_hz = self.chip.frequency_hz(motor.pins[0])
+        pulse_us = 1e6 * self.chip.duty(motor.pins[0]) / rate_hz
+        return max(-1, min(1, (pulse_us - motor.stop_us) / 500)) if 40 < rate_hz < 60 and 500 < pulse_us < 2500 else 0
 
     def _travel_m(self) -> list[float]:
         """Of each wheel, in this tick."""
-        faults, travel_m = self.motor_faults, []
-        motors = self.motors.wheels[:: -1 if "swapped-motors" in faults else 1]
+        faults, travel_m = self.faults, []
+        motors = (1, 0) if "swapped-motors" in faults else (0, 1)
         for side, wheel, motor in zip(SIDES, self._wheels, motors, strict=True):
             if faults & {"unpowered", "jammed", f"jammed-{side}"}:
                 wheel.speed = 0
@@ -174,7 +207,7 @@ class Devices:
                     self.chip.after(TICK_S * tick / edges, partial(self.chip.drive, pin, False))
                     self.chip.after(TICK_S * (tick + 0.5) / edges, partial(self.chip.drive, pin, True))
         if profile.battery:
-            self.chip.set_analogue(profile.battery.pin, 0 if "unpowered" in self.motor_faults else 65535)
+            self.chip.set_analogue(profile.battery.pin, 0 if "unpowered" in self.faults else 65535)
         if self._ticks % TICKS_PER_TRACK_POINT == 0 and (left or right):
             self.track.append((body.pose[0], body.pose[1]))
         self._ticks += 1

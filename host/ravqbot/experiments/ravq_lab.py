@@ -85,7 +85,7 @@ def run(out: Path, full: bool, seed: int) -> dict[str, Any]:
 
 def observe(robot: Robot, world: World) -> Run:
     simulation = SimulatedRobot(robot, world)
-    headings_deg = np.array([sonar.heading_deg for sonar in robot.profile.sonars])
+    headings_deg = np.array([sonar.heading_deg for sonar in robot.profile.ranges])
     groups = [np.argsort(-np.cos(np.radians(headings_deg - side_deg)))[:2] for side_deg in SIDES.values()]
     readings_mm, points = record(simulation, STEPS, simulation.learner.raw)
     return Run(np.column_stack([readings_mm[:, group].min(axis=1) for group in groups]) / 1000, points)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ravqbot.errors import UsageError
 from ravqbot.hardware.chips import CHIPS, Chip
-from ravqbot.hardware.profile import MOTOR_ROLES, Profile, Role, Uart
+from ravqbot.hardware.profile import MOTOR_ROLES, Profile, Uart
+from ravqbot.hardware.sensors import Role
 
 
 class Use(NamedTuple):
@@ -33,7 +34,19 @@ def pin_uses(profile: Profile) -> Iterator[Use]:
     wanted: list[tuple[str, int | str | None, Role]] = []
     for sonar in profile.sonars:
         wanted.append((f"the trigger of sonar {sonar.name!r}", sonar.trigger, "output"))
-        wanted.append((f"the echo of sonar {sonar.name!r}", sonar.echo, "input"))
+        wanted.append(
+            (f"the echo of sonar {sonar.name!r}", sonar.echo if sonar.echo != sonar.trigger else None, "input")
+        )
+    for sensors in profile.sensors:
+        kind, battery = sensors.traits, profile.battery and profile.battery.pin
+        shared = zip(sensors.pins, kind.shared_pins, strict=False)
+        wanted += [
+            (f"a pin of the {sensors.kind} sensors", pin, role)
+            for pin, role in shared
+            if not (kind.lends_pin and pin == battery)
+        ]
+        if kind.channel_pin:
+            wanted += [(f"the pin of {each.name!r}", each.pin, kind.channel_pin) for each in sensors.channels]
     if motors := profile.motors:
         for side, motor in ("left", motors.left), ("right", motors.right):
             roles = zip(motor.pins, MOTOR_ROLES[motors.scheme], strict=True)

@@ -20,7 +20,7 @@ from ravqbot.learner import chunks, reference
 from ravqbot.learner.plan import Shape, differences, encode, make_plan
 from ravqbot.learner.plan.allocator import ONE
 from ravqbot.learner.settings import Settings
-from ravqbot.teachers import CUSTOM, teacher_kind
+from ravqbot.teachers import CUSTOM, script_of, teacher_kind
 from ravqbot.tomlfile import Section
 from ravqbot_shared import formats
 from ravqbot_shared.behaviour import Behaviour, make_learner
@@ -73,15 +73,25 @@ class Info(Section):
     outputs: Outputs = Outputs()
     profile: Profile | None = None
     teacher: str = ""
+    lines: int = Field(0, ge=0)  # the last so many of the sensors are line sensors
+
+    @property
+    def ranges(self) -> list[str]:
+        return self.sensors[: len(self.sensors) - self.lines]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The sensors that the network is given."""
+        return self.sensors[len(self.ranges) :] if self.settings.inputs.sensors == "lines" else self.sensors
 
     @property
     def shape(self) -> Shape:
-        headings = tuple(round(sonar.heading_deg) for sonar in self.profile.sonars) if self.profile else ()
+        headings = tuple(round(sonar.heading_deg) for sonar in self.profile.ranges) if self.profile else ()
         # A robot's readings stay millimetres. A table's are rescaled to use the whole of Q15.
         millimetres = self.outputs.kind == "command" and self.max_range <= ONE
         full_scale = round(self.max_range) if millimetres else ONE
         bumpers = bool(self.profile and self.profile.bumpers)
-        return Shape(len(self.sensors), len(self.outputs.names), full_scale, headings, bumpers, millimetres)
+        return Shape(len(self.ranges), len(self.outputs.names), full_scale, headings, bumpers, millimetres, self.lines)
 
     @property
     def plan(self) -> Plan:
@@ -89,11 +99,12 @@ class Info(Section):
 
     def changed(self, settings: Settings, seed: int) -> Self:
         """With other settings, whose every `auto` is decided as it is for this robot and teacher."""
-        kind = teacher_kind(self.teacher)
-        if kind.controls and self.profile:  # a person teaches a board that was flashed for its usual teacher
-            kind = teacher_kind(self.profile.teacher)
+        kind = teacher_kind(script_of(self.teacher, self.profile.teacher) if self.profile else self.teacher)
         decided = settings.decided(
-            self.outputs.kind == "command", kind.remembers, bool(self.teacher) and kind is CUSTOM
+            self.outputs.kind == "command",
+            kind.remembers,
+            bool(self.teacher) and kind is CUSTOM,
+            kind.on_lines or bool(self.lines),
         )
         return self.model_copy(update={"settings": decided, "seed": seed})
 

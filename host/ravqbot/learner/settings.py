@@ -36,6 +36,7 @@ class BehaviourSettings(Section):
 
 
 class InputsSettings(Section):
+    sensors: Literal["auto", "ranges", "lines", "all"] = "auto"
     clean: bool = True
     knee: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = "auto"
     horizon_m: Annotated[float, Field(ge=0.1, le=NO_HORIZON_M)] | Literal["auto"] = "auto"
@@ -135,11 +136,11 @@ class GuardSettings(Section):
 
 
 class LoopSettings(Section):
-    rate_hz: float = Field(10, ge=5, le=25)
+    rate_hz: Annotated[float, Field(ge=5, le=50)] | Literal["auto"] = "auto"
 
     @property
     def period_ms(self) -> int:
-        return round(1000 / self.rate_hz)
+        return round(1000 / float(self.rate_hz))  # once it is decided
 
 
 class Settings(Section):
@@ -160,14 +161,19 @@ class Settings(Section):
         """By "section.key"."""
         return {f"{name}.{key}": value for name, section in self for key, value in section}
 
-    def decided(self, drives: bool = False, remembers: bool = False, own_teacher: bool = False) -> Self:
+    def decided(
+        self, drives: bool = False, remembers: bool = False, own_teacher: bool = False, on_lines: bool = False
+    ) -> Self:
         """With each `auto` decided: for a table, or for a learner that `drives`, by what its teacher is like."""
         # Nothing says how far a user's own teacher looks.
         horizon_m = (
             max(1.5, 2 * self.teacher.clear_m, 2 * self.teacher.far_m) if drives and not own_teacher else NO_HORIZON_M
         )
         values = self.model_dump()
+        sensors = ("lines" if on_lines else "ranges") if self.inputs.sensors == "auto" else self.inputs.sensors
         for section, key, value in (
+            ("inputs", "sensors", sensors),
+            ("loop", "rate_hz", 10 if sensors == "ranges" else 25),
             ("inputs", "knee", 3 / 64 if drives else 1 / 32),
             ("inputs", "horizon_m", horizon_m),
             ("inputs", "previous_command", "coarse" if remembers else "none"),

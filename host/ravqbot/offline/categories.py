@@ -13,7 +13,7 @@ from ravqbot.data.tables import is_counter, read_table
 from ravqbot.errors import RavqbotError, UsageError, unknown
 from ravqbot.learner import ObserverSettings
 from ravqbot.progress import warn
-from ravqbot_shared.records import FULL
+from ravqbot_shared.records import DARK, FULL
 
 FILE = "categories.json"
 DEFAULTS = {"kind": "adaptive", "window": 10, "epsilon": 0.2, "delta": 0.3, "alpha": 0.03}
@@ -74,11 +74,12 @@ def read_rows(
             f"--max-range is {max_range:g}, but a log is in millimetres. Try --max-range {info.max_range:g}."
         )
     scaled = np.minimum(log.readings, min(max_range, info.max_range), dtype=np.float32) / max_range
+    scaled[:, len(info.ranges) :] = np.minimum(log.darkness / DARK, 1)
     groups = info.profile.groups if info.profile else {}
     known = dict(zip(("forward", "turn"), (log.commands("motor").T / FULL + 1) / 2, strict=True))
     known |= {name: scaled[:, group].min(axis=1) for name, group in groups.items() if group}
     known |= {name.lower(): scaled[:, index] for index, name in enumerate(info.sensors)}
-    names = [name.strip() for name in columns.split(",")] if columns else saved_columns or info.sensors
+    names = [name.strip() for name in columns.split(",")] if columns else saved_columns or info.inputs
     for name in names:
         if name.lower() not in known:
             raise unknown("column", name, known)

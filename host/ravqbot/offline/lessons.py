@@ -1,13 +1,15 @@
 """Logs and tables, as the rows that a learner takes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
 from ravqbot.data.log import Log, find_logs, is_log, load_log
-from ravqbot.data.tables import Table, TableChoice, read_table
+from ravqbot.data.tables import DARK_SUFFIX, Table, TableChoice, read_table
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.learner import Info, Outputs, Settings, SettingsChoice
 from ravqbot.offline.rows import cleaned
@@ -56,10 +58,13 @@ def lesson_from_table(table: Table, settings: Settings, seed: int) -> Lesson:
     assert values is not None
     if settings.inputs.previous_command in ("coarse", "exact") and outputs.kind == "labels":
         raise UsageError("inputs.previous_command needs commands, and this table has labels. Set it to none.")
-    names = [name.removesuffix("_mm") for name in table.names] if table.from_export else table.names
+    names = [re.sub(f"(_mm|{DARK_SUFFIX})$", "", name) for name in table.names] if table.from_export else table.names
     run = table.run if outputs.kind == "command" else None
-    settings = settings.decided(True, run.teacher_remembers, run.own_teacher) if run else settings.decided()
-    info = Info(settings=settings, seed=seed, sensors=names, max_range=table.max_range, outputs=outputs)
+    lines = len(list(takewhile(lambda name: name.endswith(DARK_SUFFIX), table.names[::-1]))) if run else 0
+    settings = (
+        settings.decided(True, run.teacher_remembers, run.own_teacher, bool(lines)) if run else settings.decided()
+    )
+    info = Info(settings=settings, seed=seed, sensors=names, max_range=table.max_range, outputs=outputs, lines=lines)
     return Lesson(info, _readings(info, table), outputs.encode(values), run.by_person[run.kept] if run else None)
 
 
@@ -87,7 +92,7 @@ def lesson_from_logs(logs: list[Log], settings: Settings, seed: int) -> Lesson:
         log.model.imitator(log.path)
         if log.model.info.shape != first.shape:
             raise RavqbotError(
-                f"{log.path} and {logs[0].path} are from robots with different sonars. Replay them apart."
+                f"{log.path} and {logs[0].path} are from robots or skills with different sensors. Replay them apart."
             )
     info = first.changed(settings, seed)
     readings = np.concatenate(

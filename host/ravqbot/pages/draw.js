@@ -6,8 +6,8 @@ const radians = (degrees) => (degrees * Math.PI) / 180;
 const ink = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 // Left, bottom, right and top, with a margin.
-function boundsOf(walls, points = []) {
-  const [left, bottom, right, top] = [...walls.flatMap(([x1, y1, x2, y2]) => [[x1, y1], [x2, y2]]), ...points].reduce(
+function boundsOf({ walls, lines }, points = []) {
+  const [left, bottom, right, top] = [...walls.flatMap(([x1, y1, x2, y2]) => [[x1, y1], [x2, y2]]), ...lines.flat(), ...points].reduce(
     ([l, b, r, t], [x, y]) => [Math.min(l, x), Math.min(b, y), Math.max(r, x), Math.max(t, y)],
     [Infinity, Infinity, -Infinity, -Infinity],
   );
@@ -39,7 +39,9 @@ class Floor {
     pen.stroke();
   }
 
-  walls(walls) {
+  world({ walls, lines, line_width_m }) {
+    const [tape, widthPx] = [ink("tape"), Math.max(4, line_width_m / this.pixelM)];
+    for (const points of lines) points.slice(1).forEach((to, index) => this.line(tape, widthPx, [...points[index], ...to]));
     const colour = ink("ink");
     for (const wall of walls) this.line(colour, 3, wall);
   }
@@ -55,8 +57,8 @@ class Floor {
     }
   }
 
-  // `pose` is x, y and degrees, or null to show only the ground. A negative range is none.
-  show(pose, { sonars, radius_m }, rangesM, colour) {
+  // `pose` is x, y and degrees, or null to show only the ground. A negative range is none. Darkness is in percent.
+  show(pose, { sonars, line_sensors, radius_m }, rangesM, darkness, colour) {
     const { pen, ground } = this;
     pen.resetTransform();
     pen.clearRect(0, 0, pen.canvas.width, pen.canvas.height);
@@ -80,6 +82,12 @@ class Floor {
     pen.arc(0, 0, radius, 0, 2 * Math.PI);
     pen.fill();
     this.line("#fff", 2, [0, 0, radius, 0], pen);
+    darkness.forEach((percent, index) => {
+      pen.fillStyle = `hsl(0 0% ${100 - Math.min(100, percent)}%)`;
+      pen.beginPath();
+      pen.arc(...line_sensors[index].slice(0, 2), Math.max(0.006, 1.5 * this.pixelM), 0, 2 * Math.PI);
+      pen.fill();
+    });
   }
 }
 

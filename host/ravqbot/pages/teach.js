@@ -37,7 +37,7 @@ class Agreement {
 
 let status = null; // the latest, or null while there is no link
 let floor;
-let pose = robot.walls ? null : [0, 0, 90];
+let pose = robot.world ? null : [0, 0, 90];
 let trail = []; // x, y and the name of the colour
 let agreement = new Agreement();
 let canUndo = false;
@@ -47,16 +47,22 @@ let takesOver = false; // the stick was touched while the robot drove untended
 const isMine = () => status?.steerer === link.number;
 const isTheirs = () => status?.steerer >= 0 && !isMine();
 const isTaught = () => status && status.mode !== robot.IDLE && status.flags & robot.TAUGHT;
-const rangesM = () => status?.readings.map((mm) => (mm < robot.UNPLUGGED ? mm / 1000 : -1)) ?? [];
+const rangesM = () => status?.readings.slice(0, robot.sonars.length).map((mm) => (mm < robot.UNPLUGGED ? mm / 1000 : -1)) ?? [];
+const darkness = () => status?.readings.slice(robot.sonars.length) ?? [];
 const commandOf = (source) => [status[`${source}_forward`] / robot.FULL, status[`${source}_turn`] / robot.FULL];
 const sentence = (text) => text && `${text[0].toUpperCase()}${text.slice(1)}.`;
 
 const link = new Link({
   status(latest) {
     const steps = latest.taught_steps - (status ?? latest).taught_steps;
+    const changesSensors = latest.lines !== status?.lines;
     status = latest;
+    if (changesSensors) {
+      listSensors();
+      layOut();
+    }
     if (steps < 0) agreement = new Agreement();
-    if (steps > 0 && isTaught()) agreement.add(commandOf("teacher"), commandOf("network"), Math.min(0.5, steps * robot.period_s));
+    if (steps > 0 && isTaught()) agreement.add(commandOf("teacher"), commandOf("network"), Math.min(0.5, (steps * status.interval_ms) / 1000));
     show();
   },
   skills(skills, undoable) {
@@ -67,7 +73,7 @@ const link = new Link({
   body({ pose: [x, y, heading], laps, collisions }) {
     pose = [x, y, (heading * 180) / Math.PI];
     const last = trail.at(-1);
-    if (!last || Math.hypot(x - last[0], y - last[1]) > 0.03) {
+    if (!last || Math.hypot(x - last[0], y - last[1]) > 0.02) {
       trail.push([x, y, isTaught() ? "teacher" : "network"]);
       if (trail.length > MAX_TRAIL_POINTS) trail = trail.slice(MAX_TRAIL_POINTS / 2);
       drawTrail(trail.length - 1);
@@ -119,13 +125,18 @@ function headline() {
   if (status.mode === robot.IDLE) return ["Stopped", isTrained ? "Teach it more, or let it drive." : "Press Teach, then drive it round."];
   if (status.mode === robot.DRIVE) return isTaught() ? ["You are correcting it", "Let go, and it takes over."] : ["It is driving", "Steer to correct it."];
   if (!isMine()) return ["Its built-in teacher is driving", "Press Teach to take over."];
-  if (!isTrained) return ["Teaching", "Drive it round, near the walls. It waits when you let go."];
+  if (!isTrained) return ["Teaching", `Drive it ${status.lines ? "slowly along the line" : "round, near the walls"}. It waits when you let go.`];
   if (agreement.value >= Agreement.ENOUGH) return ["Teaching", "It mostly agrees with you. After a whole lap, let it drive."];
   return ["Teaching", `Keep going. It is least sure of ${agreement.weakest}.`];
 }
 
 function situation() {
   if (!status || status.mode === robot.IDLE || status.situation < 0) return "none";
+  if (status.lines) {
+    const leftM = robot.line_sensors[darkness().indexOf(Math.max(...darkness()))][1];
+    const where = leftM > 0 ? "line on the left" : leftM < 0 ? "line on the right" : "line in the middle";
+    return `${status.situation}: ${Math.max(...darkness()) < robot.ON_LINE ? "no line" : where}`;
+  }
   const sideOf = (degrees) => (Math.abs(degrees) < 30 ? "ahead" : Math.abs(degrees) > 135 ? "behind" : degrees > 0 ? "left" : "right");
   const sides = new Set(rangesM().flatMap((metres, index) => (metres >= 0 && metres < NEAR_M ? sideOf(robot.sonars[index][2]) : [])));
   return `${status.situation}: ${sides.size ? `near ${[...sides].join(", ")}` : "in the open"}`;
@@ -161,6 +172,11 @@ function show() {
     cell.lastChild.textContent = metres >= 0 ? `${metres.toFixed(2)} m` : status.readings[index] === robot.NO_ECHO ? "far" : "broken";
     cell.style.setProperty("--share", `${metres < 0 ? 100 : (100 * metres) / OWN_VIEW_M}%`);
   });
+  darkness().forEach((percent, index) => {
+    const cell = element("ranges").children[robot.sonars.length + index];
+    cell.lastChild.textContent = percent < robot.UNPLUGGED ? `${percent}% dark` : "broken";
+    cell.style.setProperty("--share", `${percent}%`);
+  });
 
   const locked = !status || isTheirs();
   element("stop").disabled = !status;
@@ -177,20 +193,32 @@ function drawTrail(index) {
 
 function draw() {
   const colour = !status || status.mode === robot.IDLE ? "faint" : isTaught() || status.mode === robot.TEACH ? "teacher" : "network";
-  floor.show(pose, robot, rangesM(), ink(colour));
+  floor.show(pose, robot, rangesM(), darkness(), ink(colour));
+}
+
+// To steer along a line, one must see it closely.
+function mapped() {
+  const { walls, lines } = robot.world;
+  const around = (points) => points.flatMap(([x, y]) => [-1, 1].map((side) => [x + side * 2 * robot.radius_m, y + side * 2 * robot.radius_m]));
+  return status?.lines && lines.length ? { walls: [], lines: lines.map(around) } : { walls, lines };
 }
 
 function layOut() {
-  floor = new Floor(element("map"), robot.walls ? boundsOf(robot.walls) : [-1, -0.3, 1, 1].map((side) => side * OWN_VIEW_M));
-  if (robot.walls) floor.walls(robot.walls);
+  floor = new Floor(element("map"), robot.world ? boundsOf(mapped()) : [-1, -0.3, 1, 1].map((side) => side * OWN_VIEW_M));
+  if (robot.world) floor.world(robot.world);
   else floor.rings([0.5, 1]);
   trail.forEach((_, index) => drawTrail(index));
   draw();
 }
 
-for (const [, , , name] of robot.sonars) {
-  element("ranges").appendChild(document.createElement("li")).append(name.replaceAll("_", " "), document.createElement("b"));
+function listSensors() {
+  element("ranges").replaceChildren();
+  for (const sensor of [...robot.sonars, ...robot.line_sensors.slice(0, status.lines)]) {
+    const name = sensor.at(-1).replaceAll("_", " ");
+    element("ranges").appendChild(document.createElement("li")).append(name, document.createElement("b"));
+  }
 }
+
 // Pressing the lit button again would end the lesson, and begin another.
 element("teach").onclick = () => (isMine() && status.mode === robot.TEACH) || order(`teleop -1 0 ${link.number}`);
 element("drive").onclick = () => (isMine() && status.mode === robot.DRIVE) || order(`teleop 0 -1 ${link.number}`);

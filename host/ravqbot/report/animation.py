@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from ravqbot.report.scene import Scene, colour
-from ravqbot.sim.plots import DRIVE_COLOUR, TEACH_COLOUR, WALL_COLOUR
+from ravqbot.sim.plots import DRIVE_COLOUR, LINE_COLOUR, TEACH_COLOUR, WALL_COLOUR
 
 MAX_FRAMES = 240
 FRAME_MS = 80
@@ -25,10 +25,13 @@ def write_gif(scene: Scene, stream: BinaryIO) -> None:
 def _frames(scene: Scene) -> Iterator[Image.Image]:
     log, situations, times_s = scene.log, scene.log.winners("situation"), scene.log.times_s
     walls = np.reshape(log.world.walls if log.world else [], (-1, 2, 2))
+    lines = np.reshape(log.world.line_segments if log.world else [], (-1, 2, 2))
     has_map = log.world is not None and log.poses is not None
     poses = log.poses if has_map and log.poses is not None else np.broadcast_to([0, 0, math.pi / 2], (len(log), 3))
     corners = (
-        np.vstack([*walls, poses[np.isfinite(poses[:, 0]), :2]]) if has_map else VIEW_M * np.array([[-1, -1], [1, 1]])
+        np.vstack([*walls, *lines, poses[np.isfinite(poses[:, 0]), :2]])
+        if has_map
+        else VIEW_M * np.array([[-1, -1], [1, 1]])
     )
     low, high = corners.min(axis=0), corners.max(axis=0)
     scale = (SIDE_PX - 2 * MARGIN_PX) / max(0.1, *(high - low))
@@ -40,6 +43,8 @@ def _frames(scene: Scene) -> Iterator[Image.Image]:
     width, height = ((high - low) * scale + 2 * MARGIN_PX).astype(int).tolist()
     ground = Image.new("RGB", (max(width, SIDE_PX // 2), height + CAPTION_PX), "white")
     trail, font = ImageDraw.Draw(ground), ImageFont.load_default(30)
+    for segment in lines:
+        trail.line(pixels(segment), LINE_COLOUR, 12)
     for wall in walls:
         trail.line(pixels(wall), WALL_COLOUR, 5)
     for ring_m in () if has_map else (0.5, 1, VIEW_M):

@@ -120,7 +120,7 @@ def hinton(scene: Scene) -> list[dict[str, Any]]:
     if not (scene.rebuilt and scene.has_network):
         return []
     weights = driving_weights(scene.rebuilt.model)
-    inputs = [*scene.log.sensors, "last forward", "last turn"][: len(weights.input_hidden)]
+    inputs = [*scene.log.model.info.inputs, "last forward", "last turn"][: len(weights.input_hidden)]
     layers = {
         "Into the hidden units": ([*inputs, "bias"], np.vstack([weights.input_hidden, weights.hidden_bias])),
         "Out of the hidden units": (["forward", "turn"], weights.hidden_output.T),

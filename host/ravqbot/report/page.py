@@ -86,7 +86,9 @@ def _playback(scene: Scene) -> dict[str, Any]:
         "names": {situation.number: situation.name for situation in scene.situations},
         "colours": {number: colour(number) for number in np.unique(situations).tolist()},
         "poses": poses,
-        "walls": log.world.walls if log.world else [],
+        "world": log.world and log.world.model_dump(include={"walls", "lines", "line_width_m"}),
+        "line_sensors": [[mount.x_m, mount.y_m] for mount in scene.line_sensors],
+        "darkness": log.darkness[kept].tolist(),
         "radius_m": scene.radius_m,
         "sonars": [[sonar.x_m, sonar.y_m, sonar.heading_deg] for sonar in scene.sonars],
     }

@@ -10,11 +10,11 @@ let floor;
 let playback = null; // while playing: the pending animation frame
 
 function drawGround() {
-  const bounds = poses ? boundsOf(run.walls, poses.filter(Boolean)) : [-1, -1, 1, 1].map((side) => side * OWN_VIEW_M);
+  const bounds = poses ? boundsOf(run.world, poses.filter(Boolean)) : [-1, -1, 1, 1].map((side) => side * OWN_VIEW_M);
   canvas.style.aspectRatio = Math.min(3, (bounds[2] - bounds[0]) / (bounds[3] - bounds[1]));
   floor = new Floor(canvas, bounds);
   if (!poses) return floor.rings([0.5, 1, 2]);
-  floor.walls(run.walls);
+  floor.world(run.world);
   for (let frame = 0; frame < lastFrame; frame++) {
     const [from, to] = [poses[frame], poses[frame + 1]];
     if (!from || !to || run.steps[frame + 1] - run.steps[frame] > run.stride) continue;
@@ -25,7 +25,7 @@ function drawGround() {
 function show(frame) {
   slider.value = frame;
   const rangesM = run.ranges_cm[frame].map((cm) => cm / 100);
-  floor.show(poses ? poses[frame] : [0, 0, 90], run, rangesM, ink(run.taught[frame] ? "teacher" : "network"));
+  floor.show(poses ? poses[frame] : [0, 0, 90], run, rangesM, run.darkness[frame], ink(run.taught[frame] ? "teacher" : "network"));
   const scaled = (command) => command.map((value) => value / run.full);
   showCommand("teacher", run.taught[frame] ? scaled(run.teacher[frame]) : null);
   showCommand("network", scaled(run.network[frame]));

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ravqbot.data.log import Log
-from ravqbot.hardware import Sonar
+from ravqbot.hardware import Mount
 from ravqbot.offline.rebuild import Rebuilt
 from ravqbot_shared import records
+from ravqbot_shared.lines import line_offset
 
 # The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
 PALETTE = [
@@ -43,13 +44,18 @@ class Scene:
     rebuilt: Rebuilt | None  # None if the header is lost
 
     @cached_property
-    def sonars(self) -> list[Sonar]:
+    def sonars(self) -> list[Mount]:
         """With no profile, they are taken to be spread evenly from left to right."""
         if self.log.start and self.log.start.info.profile:
-            return self.log.start.info.profile.sonars
+            return self.log.start.info.profile.ranges
         names = self.log.sensors
         headings = np.linspace(90, -90, len(names)) if len(names) > 1 else [0]
-        return [Sonar(name=n, x_m=0, y_m=0, heading_deg=h) for n, h in zip(names, headings, strict=True)]
+        return [Mount(name=n, x_m=0, y_m=0, heading_deg=h) for n, h in zip(names, headings, strict=True)]
+
+    @property
+    def line_sensors(self) -> list[Mount]:
+        info = self.log.start and self.log.start.info
+        return info.profile.lines[: info.lines] if info and info.profile else []
 
     @property
     def radius_m(self) -> float:
@@ -59,7 +65,7 @@ class Scene:
     @cached_property
     def ranges_m(self) -> np.ndarray:
         """Infinite where a sonar gave no range."""
-        return np.where(self.log.readings < records.UNPLUGGED, self.log.readings / np.float32(1000), np.inf)
+        return np.where(self.log.ranges < records.UNPLUGGED, self.log.ranges / np.float32(1000), np.inf)
 
     @cached_property
     def teacher(self) -> np.ndarray:
@@ -109,7 +115,9 @@ class Scene:
             found.append(
                 Category(
                     number,
-                    self._place_name(ranges_m) if field == "situation" else _command_name(*self.teacher[steps].mean(0)),
+                    self._place_name(ranges_m, steps)
+                    if field == "situation"
+                    else _command_name(*self.teacher[steps].mean(0)),
                     ranges_m,
                     int(taught.sum()),
                     int((~taught).sum()),
@@ -119,7 +127,14 @@ class Scene:
             )
         return found
 
-    def _place_name(self, ranges_m: np.ndarray) -> str:
+    def _place_name(self, ranges_m: np.ndarray, steps: np.ndarray) -> str:
+        if self.line_sensors:
+            lines = [(mount.name, index, round(1000 * mount.y_m)) for index, mount in enumerate(self.line_sensors)]
+            offset = line_offset(np.median(self.log.darkness[steps], axis=0).astype(int).tolist(), lines)
+            if offset is None:
+                return "no line"
+            left_mm = round(offset / 16)
+            return f"line {abs(left_mm)} mm {'left' if left_mm > 0 else 'right'}" if left_mm else "line in the middle"
         if not (self.log.start and self.log.start.info.profile):
             return f"nearest echo {ranges_m.min():.1f} m" if ranges_m.min() < NEAR_M else "open space"
         groups = self.log.start.info.profile.groups

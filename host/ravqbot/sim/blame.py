@@ -1,6 +1,7 @@
 """Report a mistake or a hang in a user's teacher as theirs, with its line."""
 
 import _thread
+import signal
 import sys
 import threading
 import traceback
@@ -31,6 +32,9 @@ def blaming_teacher(file: str, steps: Callable[[], int]) -> Iterator[None]:
                     _thread.interrupt_main()
                 return
 
+    is_deaf = in_main and signal.getsignal(signal.SIGINT) == signal.SIG_IGN  # as a shell's background job is
+    if is_deaf:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=watch, daemon=True).start()
     try:
         with redirect_stdout(sys.stderr):  # what a teacher prints is no part of a command's result
@@ -45,3 +49,5 @@ def blaming_teacher(file: str, steps: Callable[[], int]) -> Iterator[None]:
         raise RavqbotError(f"{file}{''.join(lines[-1:])}: {cause}. Correct the teacher.") from None
     finally:
         done.set()
+        if is_deaf:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -15,6 +15,7 @@ from ravqbot.worlds import World
 from ravqbot_shared.records import BUMP_LEFT, BUMP_RIGHT, NO_ECHO
 
 MIN_RANGE_M = 0.02
+SPOT_M = 0.008  # the width of floor that a line sensor sees
 BUMPER_OVERLAP_RAD = math.radians(10)  # head-on, both bumpers close
 RELEASE_M = 0.01  # a collision ends once the robot has come this far
 STUCK_M, STUCK_S = 0.3, 30  # a robot that gets no farther than this in that long is stuck
@@ -45,7 +46,10 @@ class Body:
         self.conditions = conditions
         self.profile = profile
         self.world = world
-        self.walls = np.array(world.walls, float)
+        self.walls = np.array(world.walls, float).reshape(-1, 4)
+        self._lines = np.array(world.line_segments, float).reshape(-1, 4)
+        self._line_mounts = [(mount.x_m, mount.y_m) for mount in profile.lines]
+        self._line_noise = _noise(seed + 1)
         self.pose = np.array([world.start[0], world.start[1], math.radians(world.start[2])])
         self.blocked = False  # a wall stopped the last move
         self.bumps = 0  # BUMP_LEFT and BUMP_RIGHT
@@ -57,7 +61,7 @@ class Body:
 
         self._since_contact_m = math.inf
         self._next_checkpoint = {1: 0, -1: 0}  # for each direction of travel
-        self._mounts = [np.array([s.x_m, s.y_m, math.radians(s.heading_deg)]) for s in profile.sonars]
+        self._mounts = [np.array([s.x_m, s.y_m, math.radians(s.heading_deg)]) for s in profile.ranges]
         self._cone_rad = math.radians(profile.sensing.cone_deg)
         self._min_cosine = math.cos(math.radians(min(profile.sensing.max_incidence_deg, conditions.max_incidence_deg)))
         self._dropout = max(profile.sensing.dropout, conditions.dropout)
@@ -85,6 +89,16 @@ class Body:
             return NO_ECHO
         range_m += normal * (sensing.noise_m + sensing.noise_fraction * range_m)
         return round(1000 * max(range_m, MIN_RANGE_M)) if range_m < sensing.max_range_m else NO_ECHO
+
+    def darkness(self, sensor: int) -> float:
+        """What a line sensor sees, from 0 over the floor to 1 over a line."""
+        (x, y, heading), (ahead_m, left_m) = self.pose.tolist(), self._line_mounts[sensor]
+        cos, sin = math.cos(heading), math.sin(heading)
+        off_m = geometry.nearest_wall(self._lines, x + ahead_m * cos - left_m * sin, y + ahead_m * sin + left_m * cos)[
+            0
+        ]
+        covered = min(1, max(0, 0.5 + (self.world.line_width_m / 2 - off_m) / SPOT_M))
+        return min(1, max(0, covered + self.conditions.line_noise * next(self._line_noise)[0]))
 
     def move(self, travel_m: float, turn_rad: float) -> None:
         bearing = geometry.advance(self.walls, self.pose, self.profile.body.radius_m, travel_m, turn_rad)

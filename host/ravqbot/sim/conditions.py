@@ -29,6 +29,7 @@ class Conditions(Section):
     dropout: Share = 0.02
     false_near: Share = 0.01
     cross_talk: Share = 0
+    line_noise: Share = 0.04
 
     def drawn(self, profile: Profile, seed: int) -> Self:
         """With both wheels decided. The profile is taken at its word: a wheel that it trims is the stronger."""
@@ -47,7 +48,14 @@ class Conditions(Section):
 
 TYPICAL = Conditions()
 IDEAL = Conditions(
-    gain_spread=0, dead_band_spread=0, lag_s=0, battery_drop=0, max_incidence_deg=90, dropout=0, false_near=0
+    gain_spread=0,
+    dead_band_spread=0,
+    lag_s=0,
+    battery_drop=0,
+    max_incidence_deg=90,
+    dropout=0,
+    false_near=0,
+    line_noise=0,
 )
 BUILT_IN = {"typical": TYPICAL, "ideal": IDEAL}
 

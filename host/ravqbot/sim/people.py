@@ -7,6 +7,7 @@ import math
 import random
 from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,11 +26,22 @@ HOLD_S = (0.2, 0.3, 0.4)
 ASTRAY_M, ASTRAY_RAD, STOOD_S, LET_GO_S = 0.22, 1, 2.5, 1.5
 
 
+class Care(NamedTuple):
+    """How a task changes the figures above, which are for a room."""
+
+    size: float  # of every distance
+    pace: float  # of the forward command
+
+
+IN_A_ROOM, ON_A_LINE = Care(1, 1), Care(0.25, 0.5)
+
+
 class Route:
     """A path, evenly spaced and smoothed. It is taken from `path` only as far as it is needed."""
 
-    def __init__(self, path: Iterator[Point]) -> None:
-        self._smoothed = _smoothed(_spaced(path))
+    def __init__(self, path: Iterator[Point], care: Care) -> None:
+        self.care = care
+        self._smoothed = _smoothed(_spaced(path, SPACING_M * care.size))
         self._ahead = deque(next(self._smoothed) for _ in range(SEARCH_POINTS))
 
     def aim(self, place: Point, drift_m: float) -> tuple[Point, float]:
@@ -51,7 +63,7 @@ class Person(TeacherBase):
         self._decide = self._press_keys if controls == "keys" else self._tilt_stick
         self._route, self._pose, self._period_s, self._random = route, pose, period_s, random.Random(seed)
         self._kept = DRIFT_KEPT ** (period_s / 0.1)
-        self._noise_m = settings.sloppiness * DRIFT_M * math.sqrt(period_s / 0.1)
+        self._noise_m = settings.sloppiness * route.care.size * DRIFT_M * math.sqrt(period_s / 0.1)
         self._on_their_way: deque[tuple[int, int]] = deque(maxlen=1 + round(settings.delay_s / period_s))
         self._drift_m = self._stood_s = 0.0
         self._back_s = math.inf  # since the robot was last astray
@@ -69,12 +81,13 @@ class Person(TeacherBase):
         aim, off_m = self._route.aim(complex(x, y), self._drift_m)
         error_rad = math.remainder(math.atan2(aim.imag - y, aim.real - x) - heading, math.tau)
         self._on_their_way.append(self._decide(error_rad))
-        self.forward, self.turn = self._on_their_way[0]
+        forward, self.turn = self._on_their_way[0]
+        self.forward = round(forward * self._route.care.pace)
 
         self._stood_s += self._period_s
         if math.dist(pose, self._stood_at) > 0.1:  # in metres or radians
             self._stood_at, self._stood_s = pose, 0
-        astray = off_m > ASTRAY_M or abs(error_rad) > ASTRAY_RAD or self._stood_s > STOOD_S
+        astray = off_m > ASTRAY_M * self._route.care.size or abs(error_rad) > ASTRAY_RAD or self._stood_s > STOOD_S
         self._back_s = 0 if astray else self._back_s + self._period_s
 
     def _tilt_stick(self, error_rad: float) -> tuple[int, int]:
@@ -90,11 +103,11 @@ class Person(TeacherBase):
         return (FULL, FULL // 2, 0)[abs(self._key)], FULL * max(-1, min(1, self._key))
 
 
-def _spaced(path: Iterator[Point]) -> Iterator[Point]:
+def _spaced(path: Iterator[Point], spacing_m: float) -> Iterator[Point]:
     yield (last := next(path))
     for point in path:
-        while (gap_m := abs(point - last)) >= SPACING_M:
-            yield (last := last + (point - last) * SPACING_M / gap_m)
+        while (gap_m := abs(point - last)) >= spacing_m:
+            yield (last := last + (point - last) * spacing_m / gap_m)
 
 
 def _smoothed(points: Iterator[Point]) -> Iterator[Point]:

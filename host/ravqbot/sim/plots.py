@@ -12,10 +12,13 @@ from ravqbot.files import whole_file
 from ravqbot.worlds import World
 
 TEACH_COLOUR, DRIVE_COLOUR, WALL_COLOUR = "#0072b2", "#d55e00", "#333333"
+LINE_COLOUR = "#c4c8cc"  # paler than tape, so that a path shows on it
 
 
 def draw_world(axes: Axes, world: World) -> None:
     axes.add_collection(LineCollection(list(np.reshape(world.walls, (-1, 2, 2))), colors=WALL_COLOUR, linewidths=2))
+    for line in world.lines:
+        axes.plot(*np.transpose(line), color=LINE_COLOUR, linewidth=5, zorder=1)
     axes.autoscale()
     axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
     axes.spines[:].set_visible(False)

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import count, cycle
 from typing import BinaryIO
 
 from ravqbot.errors import RavqbotError
@@ -12,13 +12,13 @@ from ravqbot.robot import Robot
 from ravqbot.sim.blame import blaming_teacher
 from ravqbot.sim.body import Body, Outcome
 from ravqbot.sim.conditions import IDEAL, Conditions
-from ravqbot.sim.people import Person, Route
+from ravqbot.sim.people import IN_A_ROOM, ON_A_LINE, Person, Route
 from ravqbot.sim.wheels import Wheels
 from ravqbot.teachers import teacher_kind
 from ravqbot.worlds import World
 from ravqbot_shared import formats
 from ravqbot_shared.pilot import Pilot
-from ravqbot_shared.records import STALLED, TAUGHT, TEACH, Block
+from ravqbot_shared.records import DARK, STALLED, TAUGHT, TEACH, Block
 
 Command = tuple[int, int]
 MAX_GUIDE_STUCK_S = 600
@@ -40,12 +40,15 @@ class SimulatedRobot:
             self.pilot = Pilot(config, self.learner)
         self.person: Person | None = None
         if controls := teacher_kind(robot.teacher).controls:
+            route = Route(self._route(), ON_A_LINE if robot.follows_lines else IN_A_ROOM)
             self.pilot.teacher = self.person = Person(
-                controls, robot.settings.person, Route(self._route()), self.body.pose, robot.period_s, robot.seed
+                controls, robot.settings.person, route, self.body.pose, robot.period_s, robot.seed
             )
 
         self._pings = cycle([robot.pings_per_step] + [0] * (robot.steps_per_ping - 1))  # in each step
-        self._next_sonar = 0
+        self._next_sonar, self._sonars, self._ranges = 0, len(robot.profile.sonars), len(robot.profile.ranges)
+        paces = [robot.steps_between(each) for each in robot.profile.measuring("range") for _ in each.channels]
+        self._other_ranges, self._periods = list(enumerate(paces, self._sonars)), count()
         self._sensed = False
         self._wheels = Wheels(
             robot.profile, conditions.wheels(robot.profile, robot.seed), conditions.lag_s, robot.period_s
@@ -53,8 +56,8 @@ class SimulatedRobot:
         self._ping_all()
 
         self._log: BinaryIO | None = None
-        self._period_ms = robot.settings.loop.period_ms
-        self._block = Block(len(robot.profile.sonars), self._period_ms)
+        self._period_ms = robot.period_ms
+        self._block = Block(len(self.learner.raw), self._period_ms)
         self._poses = array("f")
 
     def record(self, log: BinaryIO) -> None:
@@ -97,10 +100,16 @@ class SimulatedRobot:
         raw = self.learner.raw
         for _ in range(next(self._pings)):
             raw[self._next_sonar] = self.body.ping(self._next_sonar)
-            self._next_sonar = (self._next_sonar + 1) % len(raw)
+            self._next_sonar = (self._next_sonar + 1) % self._sonars
+        period = next(self._periods)
+        for index, pace in self._other_ranges:
+            if period % pace == 0:
+                raw[index] = self.body.ping(index)
+        for index in range(self._ranges, len(raw)):
+            raw[index] = round(DARK * self.body.darkness(index - self._ranges))
 
     def _ping_all(self) -> None:
-        for sonar in range(len(self.learner.raw)):
+        for sonar in range(self._ranges):
             self.learner.raw[sonar] = self.body.ping(sonar)
 
     def step(self, mode: int, person: Command | None = None, held: bool = False) -> None:

@@ -15,7 +15,7 @@ from ravqbot.sim.body import Outcome
 from ravqbot.sim.conditions import load_conditions
 from ravqbot.sim.simulated import Command, SimulatedRobot
 from ravqbot.worlds import load_world
-from ravqbot_shared.records import DRIVE, FULL, TEACH
+from ravqbot_shared.records import DARK, DRIVE, FULL, TEACH
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,8 +42,9 @@ class Simulation:
             fspath(board or ""), fspath(teacher or ""), SettingsChoice.of(settings), _whole(seed, "seed", MAX_SEED)
         )
         start = model if model is None or isinstance(model, Model) else load_model(Path(model))
-        robot, start = choice.load_with(start, "the model")
-        self._robot = SimulatedRobot(robot, load_world(fspath(world)), start, load_conditions(fspath(conditions)))
+        place = load_world(fspath(world))
+        robot, start = choice.load_with(start, "the model", place)
+        self._robot = SimulatedRobot(robot, place, start, load_conditions(fspath(conditions)))
         self._robot.keeps_trail = True
         self._mode = TEACH
 
@@ -52,8 +53,16 @@ class Simulation:
         """Each sonar's cleaned reading in metres, as the next step will have it. No echo is the maximum range."""
         self._robot.sense()
         profile = self._robot.robot.profile
-        readings = zip(profile.sonars, self._robot.learner.readings, strict=True)
+        readings = zip(profile.ranges, self._robot.learner.readings, strict=False)
         return {sonar.name: min(mm, profile.max_range_mm) / 1000 for sonar, mm in readings}
+
+    @property
+    def lines(self) -> dict[str, float]:
+        """Each line sensor that the model uses, from 0 over the floor to 1 over a line."""
+        self._robot.sense()
+        info = self._robot.robot.info
+        readings = list(zip(info.sensors, self._robot.learner.readings, strict=True))
+        return {name: percent / DARK for name, percent in readings[len(info.ranges) :]}
 
     @property
     def pose(self) -> tuple[float, float, float]:

@@ -26,7 +26,7 @@ class SimulatedSession(Modes):
     """One log lasts until the model is exchanged. It then moves to `earlier`, as does a model that is given up."""
 
     def __init__(self, robot: SimulatedRobot, folder: Path, skill: str | None = None) -> None:
-        super().__init__(robot.pilot, robot.robot.settings.loop.period_ms)
+        super().__init__(robot.pilot, robot.robot.period_ms)
         self.robot, self._folder = robot, folder
         self._commands = Commands(self)
         self._skills = [(0, "", skill)] if skill else parse_skills(FIRST_SKILLS)

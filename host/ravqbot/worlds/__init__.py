@@ -1,10 +1,10 @@
-"""Worlds: wall segments in metres, with y up. The built-in ones are the TOML files beside this one."""
+"""Worlds: walls, and lines on the floor, in metres with y up. The built-in ones are the TOML files beside this."""
 
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from ravqbot import tomlfile
 from ravqbot.errors import UsageError
@@ -20,10 +20,24 @@ class World(Section):
     name: str
     description: str = ""
     start: tuple[Metres, Metres, float]  # x, y, heading in degrees
-    walls: list[tuple[Metres, Metres, Metres, Metres]] = Field(min_length=1, max_length=MAX_WALLS)
+    walls: list[tuple[Metres, Metres, Metres, Metres]] = Field(default_factory=list, max_length=MAX_WALLS)
+    lines: list[Annotated[list[tuple[Metres, Metres]], Field(min_length=2)]] = Field(default_factory=list)
+    line_width_m: float = Field(0.019, ge=0.002, le=1)
     # A lap passes within `checkpoint_radius_m` of each checkpoint in turn, in either direction of travel.
     checkpoints: list[tuple[Metres, Metres]] = Field(default_factory=list)
     checkpoint_radius_m: float = Field(0.7, gt=0)
+
+    @model_validator(mode="after")
+    def _has_something(self) -> Self:
+        if not (self.walls or self.lines):
+            raise ValueError("it has neither walls nor lines; give some")
+        if sum(map(len, self.lines)) > MAX_WALLS:
+            raise ValueError(f"its lines have more than the limit of {MAX_WALLS} points; thin them out")
+        return self
+
+    @property
+    def line_segments(self) -> list[tuple[float, ...]]:
+        return [(*start, *end) for line in self.lines for start, end in pairwise(line)]
 
 
 class _Bitmap(Section):

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from ..config import TeacherConfig
-from ..records import FULL
+from ..records import DARK, FULL
 from . import TeacherBase, nearest_mm
 
 
@@ -12,6 +12,7 @@ class Teacher(TeacherBase):
     def __init__(self, config: TeacherConfig) -> None:
         super().__init__(config)
         self._groups, self._far_mm = config["groups"], config["distances_mm"]["max_range"]
+        self._lines = config["lines"]
         self._namespace: dict[str, Any] = {"__name__": "teacher"}
         random.seed(config["seed"])
         exec(compile(config["source"], config["file"], "exec"), self._namespace)
@@ -22,7 +23,10 @@ class Teacher(TeacherBase):
 
     def decide(self, readings: memoryview) -> None:
         far_mm, groups = self._far_mm, self._groups.items()
-        command = self._teach({name: min(nearest_mm(readings, group), far_mm) / 1000 for name, group in groups})
+        sensed = {name: min(nearest_mm(readings, group), far_mm) / 1000 for name, group in groups}
+        for name, index, _ in self._lines:
+            sensed[name] = readings[index] / DARK
+        command = self._teach(sensed)
         try:
             forward, turn = command
             self.forward = max(-FULL, min(FULL, round(float(forward) * FULL)))

@@ -20,6 +20,7 @@ Purpose = Literal["train", "predict", "categorize"]
 MAX_RANGES = {"train": MAX_SONARS, "predict": MAX_SONARS, "categorize": 64}
 MAX_LABEL_CHARS = 64
 RUN_COLUMNS = ["ping_steps", "teacher_remembers", "own_teacher"]
+DARK_SUFFIX = "_percent_dark"  # of a line sensor's column in an export
 EXPORT_MARKS = ("mode", "learned", "max_range_mm", "teacher_forward")
 COUNTER_NAME = re.compile(r"(step|index|time|timestamp)s?([ _]*[(\[]?(s|ms|us|sec|secs|seconds|min)[)\]]?)?")
 NOTE_NAMES = {"note", "notes", "comment", "comments", "remark", "remarks"}

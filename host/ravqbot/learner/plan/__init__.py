@@ -32,6 +32,7 @@ class Shape:
     headings_deg: tuple[int, ...] = ()  # in the plan, so that a model cannot drive another robot
     bumpers: bool = field(default=True, compare=False)
     millimetres: bool = False  # the readings are a robot's
+    lines: int = 0  # line sensors, whose readings follow the sonars'
 
 
 def encode(plan: Plan) -> bytes:
@@ -75,6 +76,8 @@ def _plan_ico(settings: Settings, shape: Shape) -> Plan:
             "such as pico-5, or another preset."
         )
     allocator = Allocator()
+    if shape.lines:
+        raise UsageError("ICO learns from ranges alone. Use it with another teacher than line-follow.")
     core = plan_core(allocator, shape, shape.sonars, settings)
     observer = plan_quantiser(allocator, "observer", settings.observer, core["at"]["row"][0], [1] * shape.sonars)
     ico = plan_avoidance(allocator, settings.ico, shape.headings_deg)
@@ -88,13 +91,14 @@ def _plan_imitation(settings: Settings, shape: Shape) -> Plan:
             f"inputs.previous_command needs the two targets forward and turn, but there are {shape.outputs}. "
             "Set it to none."
         )
-    inputs = shape.sonars + (0 if previous == "none" else 2)
+    sensed = _ranges_used(settings, shape) + shape.lines
+    inputs = sensed + (0 if previous == "none" else 2)
     allocator = Allocator()
     core = plan_core(allocator, shape, inputs + shape.outputs, settings)
     core["coarse_previous"] = int(previous == "coarse")
     row = core["at"]["row"][0]
 
-    observer = plan_quantiser(allocator, "observer", settings.observer, row, [1] * shape.sonars)
+    observer = plan_quantiser(allocator, "observer", settings.observer, row, [1] * sensed)
     weights = [settings.quantiser.target_weight] * shape.outputs
     if settings.quantiser.sees == "all":
         quantiser = plan_quantiser(allocator, "quantiser", settings.quantiser, row, [1] * inputs + weights)
@@ -108,6 +112,15 @@ def _plan_imitation(settings: Settings, shape: Shape) -> Plan:
     return allocator.finish("learner", found)
 
 
+def _ranges_used(settings: Settings, shape: Shape) -> int:
+    if settings.inputs.sensors != "ranges" and not shape.lines:
+        raise UsageError(
+            f"There are no line sensors here, and inputs.sensors is {settings.inputs.sensors}. Use a robot "
+            "that has them, such as xrp, or a teacher of sonars."
+        )
+    return 0 if settings.inputs.sensors == "lines" else shape.sonars
+
+
 def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Settings = LINEAR) -> CorePart:
     inputs = settings.inputs
     regions = {
@@ -115,8 +128,8 @@ def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Sett
         "generator": allocator.keep(1),
         "row": allocator.keep(row_words),
         "person_steps": allocator.keep(int(settings.behaviour.count_person)),
-        "readings": allocator.scratch(shape.sonars),
-        "raw": allocator.scratch(shape.sonars),
+        "readings": allocator.scratch(shape.sonars + shape.lines),
+        "raw": allocator.scratch(shape.sonars + shape.lines),
         "pings": allocator.scratch(3 * shape.sonars),
         "ping_steps": allocator.scratch(1),
     }
@@ -125,12 +138,13 @@ def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Sett
         {"taught_steps": 0},
         regions,
         sonars=shape.sonars,
+        ranges_used=_ranges_used(settings, shape),
         headings_deg=shape.headings_deg,
         cleans=int(inputs.clean and shape.millimetres),
         knee=math.ceil(float(inputs.knee) * shape.range),
         horizon=min(shape.range, round(1000 * float(inputs.horizon_m))) if shape.millimetres else shape.range,
     )
-    return CorePart(**part, range=shape.range)
+    return CorePart(**part, range=shape.range, lines=shape.lines)
 
 
 def _plan_governor(allocator: Allocator, settings: Settings, core: Part, inputs: int, shape: Shape) -> GovernorPart:

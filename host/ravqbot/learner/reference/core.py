@@ -10,7 +10,8 @@ __all__ = ["clean", "digest", "draw", "scale"]
 
 @kernel
 def clean(plan: Record, raw: Ints, pings: Ints, ping_steps: Ints, readings: Ints) -> None:
-    for i in range(len(raw)):
+    readings[plan.sonars :] = raw[plan.sonars :]
+    for i in range(plan.sonars):
         last, before, age = pings[3 * i], pings[3 * i + 1], pings[3 * i + 2]
         reading = NO_ECHO if raw[i] >= UNPLUGGED else np.int64(raw[i])
         if not plan.cleans:
@@ -28,7 +29,9 @@ def clean(plan: Record, raw: Ints, pings: Ints, ping_steps: Ints, readings: Ints
 
 @kernel
 def scale(plan: Record, readings: Ints, row: Ints) -> None:
-    for i in range(len(readings)):
+    for i in range(plan.lines):
+        row[plan.ranges_used + i] = 160 * readings[plan.sonars + i]
+    for i in range(plan.ranges_used):
         reading = min(readings[i], plan.horizon)
         if plan.knee:
             row[i] = 32768 * reading // (reading + plan.knee)
