@@ -18,21 +18,23 @@ from ravqbot.worlds import load_world
 from ravqbot_shared.records import FULL
 from support.robots import robot
 
+CHIP_METHODS = ("after", "on_fall", "on_release", "on_conversion", "drive", "set_analogue")
+
 
 class Floor(Devices):
     """Stands in for the console, its link and the firmware's `power`, and is the witness too."""
 
     def __init__(self, chosen, seed, faults):
         self.time_s = self._until_s = self._kick_s = 0
-        chip = SimpleNamespace(**dict.fromkeys(("after", "on_fall", "drive", "set_analogue"), lambda *_: None))
+        chip = SimpleNamespace(**dict.fromkeys(CHIP_METHODS, lambda *_: None))
         super().__init__(chip, chosen.profile, load_world("box"), seed)
         self.add_faults(faults)
         self.link, self._robot, self._duties = self, chosen, [0, 0]
         self._readings = [self.body.ping(index) for index in range(len(chosen.profile.sonars))]
         self._turns = cycle(range(len(self._readings)))
 
-    def _bridge(self, motor):
-        duty = self._duties[motor is self.motors.right] if self.time_s < self._until_s else 0
+    def _bridge(self, side):
+        duty = self._duties[side] if self.time_s < self._until_s else 0
         most = self.motors.max_duty
         return Bridge(np.clip(duty * (2 if self.time_s < self._kick_s else 1), -most, most), True)
 

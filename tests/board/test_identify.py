@@ -40,7 +40,7 @@ def test_the_port_is_never_set_up_anew_once_it_is_open(monkeypatch):
     """pyserial calls `_reconfigure_port` for each change of timeout, which on Windows spoils bytes in flight."""
     with connection.open_serial("loop://") as link:
         monkeypatch.setattr(link.serial, "_reconfigure_port", Mock())
-        link.serial.write(protocol.seal("1 " + "2 " * 19 + ";"))
+        link.serial.write(protocol.seal("1 " + "2 " * 21 + ";"))
         console = Console(link)
         console.send("status", want_status=True)
         assert console.latest(0.05).readings == [2]

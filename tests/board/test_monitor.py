@@ -8,7 +8,7 @@ from ravqbot_shared import records
 
 
 def test_faults_show_and_names_stay_text():
-    quiet = Status(*[0] * 18, fault="exception", readings=[650, records.NO_ECHO, records.STUCK], message="[/x]")
+    quiet = Status(*[0] * 20, fault="exception", readings=[650, records.NO_ECHO, records.STUCK], message="[/x]")
     sample = monitor.Sample(0, replace(quiet, flags=records.STALLED, busy_us=4200), ["[red]a", "b", "c"], 0.25)
     screen = io.StringIO()
     rich.console.Console(file=screen, width=60).print(monitor.as_screen(sample))

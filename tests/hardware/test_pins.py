@@ -32,7 +32,7 @@ def test_built_in_profiles_load_and_say_what_is_unverified(name):
     ("board", "sections", "message"),
     [
         ("pico-5", {"button": {"pin": 16}}, "GPIO 16 is both motors.left and button.pin"),
-        ("pico-5", sonar(2, 2), "GPIO 2 is both the trigger of sonar 'front' and the echo"),
+        ("pico-5", sonar(2, 16), "GPIO 16 is both the echo of sonar 'front' and motors.left"),
         ("pico-5", motors([16, 16], [18, 19]), "GPIO 16 is both motors.left and motors.left"),
         ("pololu-3pi", {"button": {"pin": 25}}, "GPIO 25 is both button.pin and led.pin"),
         ("pico-5", {"button": {"pin": 25}}, 'a Pico needs for "LED"'),

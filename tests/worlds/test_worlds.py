@@ -6,6 +6,7 @@ from ravqbot.errors import UsageError
 from ravqbot.worlds import FOLDER, load_world
 
 BUILT_IN = sorted(path.stem for path in FOLDER.glob("*.toml"))
+TRACKS = ["clover", "peanut"]
 
 
 def clearance_m(points, walls):
@@ -20,7 +21,15 @@ def is_closed(walls):
     return sorted(wall[:2] for wall in walls) == sorted(wall[2:] for wall in walls)
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", TRACKS)
+def test_a_built_in_track_is_closed_and_clear_of_the_walls(name):
+    world = load_world(name)
+    (line,) = world.lines
+    assert line[0] == line[-1] == world.start[:2] and set(world.checkpoints) <= set(line) and is_closed(world.walls)
+    assert clearance_m(line, np.array(world.walls)).min() > 0.6
+
+
+@pytest.mark.parametrize("name", sorted(set(BUILT_IN) - set(TRACKS)))
 def test_a_built_in_world_is_closed_and_starts_beside_a_wall(name):
     world = load_world(name)
     walls = np.array(world.walls)
