@@ -79,6 +79,9 @@ class Loop:
                     session.stop("memory", self._teacher)
                 else:
                     session.stop("exception", _describe(error))
+                # A driver may fail again in every step, and the console must still be heard.
+                self._led.show(FAULT_PATTERN)
+                self._wait(ticks_ms(), self._period_ms)
 
     def close(self) -> None:
         self._session.stop()

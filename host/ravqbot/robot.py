@@ -330,7 +330,11 @@ def _flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             value = {mount.pop("name"): mount for mount in value}
         elif name == "sensors":
             value = {str(number): sensors for number, sensors in enumerate(value, 1)}
-        yield from _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
+        yield from (
+            _flatten(value, f"{prefix}{name}.")
+            if isinstance(value, dict) and name != "options"
+            else [(prefix + name, value)]
+        )
 
 
 def _sonars(info: Info) -> str:

@@ -46,7 +46,7 @@ def test_names_and_their_limits():
     assert edit(listed, "skill", "FIRST") == edit(listed, "rename", "0 First") == "" and listed[0] == (0, "2", "First")
 
 
-def test_each_skill_keeps_its_model_and_its_own_lesson_to_undo(tmp_path):
+def test_each_skill_keeps_its_model_and_its_own_lesson_to_undo(ravqbot, tmp_path):
     with rig(flash=trained_flash()) as r:
         assert names(r) == ["first"] and r.request("undo").fault == "no-undo"
         assert teach(r, 3) == BEFORE + 3
@@ -62,6 +62,9 @@ def test_each_skill_keeps_its_model_and_its_own_lesson_to_undo(tmp_path):
     steps = {path.name: load_model(path).taught_steps for path in tmp_path.glob("*.rvq")}
     assert load_model(tmp_path / "wall.rvq") == load_model(tmp_path) == taught_model()
     assert steps["große Runde.rvq"] == 4 and sorted(steps.values()) == [2, 4, BEFORE, BEFORE, BEFORE + 3]
+    (tmp_path / "model.rvq").write_bytes((tmp_path / "große Runde.rvq").read_bytes())
+    replayed = ravqbot("replay", tmp_path, "--out", "again")
+    assert "Taught 4 rows" in replayed.stdout and "Left out 0001.rvlog, 0002.rvlog," in replayed.stderr
 
 
 def test_a_skill_with_other_settings_is_reached_by_a_restart():

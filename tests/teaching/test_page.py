@@ -240,9 +240,10 @@ def test_one_person_steers_and_anyone_stops_it(start, open_tab, server):
 
 def test_it_shows_the_line_sensors(start, open_tab):
     tab = open_tab(start(chosen=robot("kitronik-arp", teacher="line-follow"), world="clover")[1].url)
-    tab.locator("#ranges li", has_text="line centre").filter(has_text="100% dark").wait_for()
+    tab.locator("#ranges li", has_text="centre").filter(has_text="100%").wait_for()
     tab.click("#teach")
     tab.keyboard.down("w")
+    sees(tab, "#teacher", "0.50, turn 0.00")
     sees(tab, "#situation", "line")
     sees(tab, "#fault", "It cannot see the line")
 

@@ -91,11 +91,16 @@ def find_logs(paths: Sequence[Path]) -> list[Path]:
     """The given logs, with each folder replaced by the logs in it."""
     found: list[Path] = []
     for path in paths:
-        inside = sorted(path.glob("*.rvlog")) if path.is_dir() else [path]
+        inside = sorted(path.glob("*.rvlog"), key=_in_order) if path.is_dir() else [path]
         if not inside:
             raise RavqbotError(f"{path} holds no .rvlog file. Give a folder that `sim` or `pull` wrote.")
         found += inside
     return found
+
+
+def _in_order(path: Path) -> list[str]:
+    """So that 10000 follows 9999."""
+    return [part.zfill(12) for part in path.stem.split("_")]
 
 
 def load_log(path: Path) -> Log:

@@ -11,8 +11,9 @@ import numpy as np
 from ravqbot.data.log import Log, find_logs, is_log, load_log
 from ravqbot.data.tables import DARK_SUFFIX, Table, TableChoice, read_table
 from ravqbot.errors import RavqbotError, UsageError
-from ravqbot.learner import Info, Outputs, Settings, SettingsChoice
+from ravqbot.learner import Info, Model, Outputs, Settings, SettingsChoice, load_model
 from ravqbot.offline.rows import cleaned
+from ravqbot.progress import warn
 from ravqbot.robot import Robot, chosen_seed
 from ravqbot_shared.records import LEARNED, NO_ECHO, PERSON
 
@@ -35,12 +36,34 @@ def load_lesson(sources: Sequence[Path], table: TableChoice, settings: SettingsC
         if table != TableChoice():
             raise UsageError("--max-range, --targets, --columns and --label are for tables. A log needs none of them.")
         logs = [load_log(path) for path in find_logs(sources)]
+        if len(sources) == 1 and sources[0].is_dir():
+            logs = _one_models_logs(logs, sources[0])
         info = logs[0].model.info
         return lesson_from_logs(logs, settings.load(info.settings), chosen_seed(seed, info.seed))
     if len(sources) > 1:
         raise UsageError(f"Got {len(sources)} files, not all of them logs. Give one table, or any number of logs.")
     chosen = settings.load()
     return lesson_from_table(read_table(sources[0], purpose="train", **vars(table)), chosen, chosen_seed(seed))
+
+
+def _one_models_logs(logs: list[Log], folder: Path) -> list[Log]:
+    """Those that led to the folder's model, or else to its last log: not other skills', nor undone lessons."""
+
+    def leading_to(model: Model, earlier: list[Log]) -> list[Log]:
+        chain: list[Log] = []
+        digest = model.learner().digest()
+        for log in reversed(earlier):
+            taught_steps = log.model.taught_steps + np.cumsum(log.flagged(LEARNED))
+            if ((log.digests == digest) & (taught_steps == model.taught_steps)).any():
+                chain, model, digest = [log, *chain], log.model, log.model.learner().digest()
+        return chain
+
+    latest = load_model(folder) if len(logs) > 1 and (folder / "model.rvq").exists() else None
+    kept = (latest and leading_to(latest, logs)) or [*leading_to(logs[-1].model, logs[:-1]), logs[-1]]
+    paths = {log.path for log in kept}
+    if others := [log.path.name for log in logs if log.path not in paths and log.flagged(LEARNED).any()]:
+        warn(f"Left out {', '.join(others)}, which taught other models. To use them too, name each file.")
+    return kept
 
 
 def lesson_from_table(table: Table, settings: Settings, seed: int) -> Lesson:

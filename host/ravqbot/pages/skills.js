@@ -13,7 +13,10 @@ class SkillList {
       element("new-name").value = "";
     };
     element("forget").onclick = () => confirm(`Forget all that “${this.name}” has learned?`) && order("forget");
-    element("undo").onclick = () => confirm("Go back to what it knew before the last lesson?") && order("undo");
+    element("undo").onclick = () => {
+      order("status");
+      if (confirm("Go back to what it knew before the last lesson?")) order("undo");
+    };
   }
 
   sendName(request, typed) {

@@ -14,6 +14,7 @@ class Stick {
   constructor(onChange) {
     this.onChange = onChange;
     this.command = this.finger = this.gamepad = this.pointer = null;
+    this.keyPace = 1;
     this.held = new Set();
     this.pressed = [];
     this.watchPointer();
@@ -32,7 +33,7 @@ class Stick {
   update() {
     const has = (name) => [...this.held].some((code) => Stick.KEYS[code] === name);
     const [ahead, turn] = [has("up") - has("down"), has("left") - has("right")];
-    const keys = ahead || turn ? [ahead > 0 && !turn ? 1 : ahead / 2, turn] : null;
+    const keys = ahead || turn ? [this.keyPace * (ahead > 0 && !turn ? 1 : ahead / 2), turn] : null;
     const command = has("wait") ? [0, 0] : (this.finger ?? keys ?? this.gamepad);
     if (String(command) === String(this.command)) return;
     this.command = command;

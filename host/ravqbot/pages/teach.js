@@ -58,6 +58,7 @@ const link = new Link({
     const changesSensors = latest.lines !== status?.lines;
     status = latest;
     if (changesSensors) {
+      stick.keyPace = status.lines ? 0.5 : 1;
       listSensors();
       layOut();
     }
@@ -120,7 +121,7 @@ function beat() {
 
 function headline() {
   if (!status) return ["No link to the robot", "Trying again. It stops by itself if you were steering."];
-  if (isTheirs()) return ["Somebody else is steering", "You can watch, and you can stop it."];
+  if (isTheirs()) return ["Somebody else is steering", "You can still stop it."];
   const isTrained = status.taught_steps >= robot.least_steps;
   if (status.mode === robot.IDLE) return ["Stopped", isTrained ? "Teach it more, or let it drive." : "Press Teach, then drive it round."];
   if (status.mode === robot.DRIVE) return isTaught() ? ["You are correcting it", "Let go, and it takes over."] : ["It is driving", "Steer to correct it."];
@@ -174,7 +175,7 @@ function show() {
   });
   darkness().forEach((percent, index) => {
     const cell = element("ranges").children[robot.sonars.length + index];
-    cell.lastChild.textContent = percent < robot.UNPLUGGED ? `${percent}% dark` : "broken";
+    cell.lastChild.textContent = percent < robot.UNPLUGGED ? `${percent}%` : "broken";
     cell.style.setProperty("--share", `${percent}%`);
   });
 
@@ -214,7 +215,7 @@ function layOut() {
 function listSensors() {
   element("ranges").replaceChildren();
   for (const sensor of [...robot.sonars, ...robot.line_sensors.slice(0, status.lines)]) {
-    const name = sensor.at(-1).replaceAll("_", " ");
+    const name = sensor.at(-1).replace(/^line_/, "").replaceAll("_", " ");
     element("ranges").appendChild(document.createElement("li")).append(name, document.createElement("b"));
   }
 }
