@@ -33,6 +33,7 @@ class Part:
     def __init__(self, config: PartConfig, watchdog_register: int) -> None:
         self.place = config["place"]
         self.took_ms = self._began_ms = 0
+        self.was_slow = False  # in the step before, which is what makes this one late
         self._scratch = watchdog_register and watchdog_register + _SCRATCH
         _parts.append(self)
         self._number = len(_parts)
@@ -128,10 +129,9 @@ class Extras:
             with self._hook[0]:
                 self._hook[1](MODE_NAMES[session.mode], readings, (guard.forward / FULL, guard.turn / FULL))
         for part in _parts:
-            took_ms, part.took_ms = part.took_ms, 0
-            if (took_ms >= _BLIND_MS and session.mode != IDLE) or (
-                session.fault == "late" and 4 * took_ms > self._period_ms
-            ):
+            took_ms, was_slow = part.took_ms, part.was_slow
+            part.took_ms, part.was_slow = 0, 4 * took_ms > self._period_ms
+            if (took_ms >= _BLIND_MS and session.mode != IDLE) or (session.fault == "late" and was_slow):
                 session.stop("slow", part.place)
 
 

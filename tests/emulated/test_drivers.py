@@ -75,6 +75,7 @@ def test_a_three_pin_sonar_and_servo_wheels(tmp_path):
         assert r.motor_pins_are_low() and r.robot.body.pose == pytest.approx([0.22, 0, 0], abs=0.03)
 
 
+@pytest.mark.long
 def test_the_example_drivers_and_hook_drive_a_robot_whose_log_verifies(example, tmp_path):
     with on_i2c(example) as (r, _):
         assert r.request("status").readings == pytest.approx([1000], abs=60)

@@ -36,7 +36,8 @@ def test_flash_asks_before_replacing_a_program_and_keeps_a_copy():
         assert [repl.read(path) for path in repl.sizes("/") if path.endswith(".bak")] == [b"print('mine')\n"]
 
 
-@pytest.mark.parametrize("path", ["/main.py", pytest.param("/boot.py", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("path", ["/main.py", "/boot.py"])
 def test_an_edit_to_our_own_program_is_asked_about_outlives_a_push_and_is_copied(path):
     edited = b"".join(bundle.firmware_files(robot(), "armv6m")[path].partition(b"\n")[:2]) + b"MINE = 1\n"
     edited += bundle.firmware_files(robot(), "armv6m")[path].partition(b"\n")[2]
@@ -51,6 +52,14 @@ def test_an_edit_to_our_own_program_is_asked_about_outlives_a_push_and_is_copied
         assert [repl.read(name) for name in repl.sizes("/") if name.endswith(".bak")] == [edited]
 
 
+def test_what_is_not_named_stays():
+    chosen = robot("pico-5", "guard.max_speed_m_s=0.1", teacher="avoid", seed=7)
+    with rig(chosen) as r:
+        changed = robot_to_flash(Repl(r.link), RobotChoice(teacher="bounce"))
+    assert changed.changes(chosen) == ["teacher: avoid -> bounce"]
+
+
+@pytest.mark.long
 def test_what_is_not_named_stays_and_each_change_is_printed(ravqbot):
     chosen = ("--set", "guard.max_speed_m_s=0.1", "--set", "network.hidden=5", "--teacher", "avoid", "--seed", 7)
     ravqbot("run", *PORT, *chosen, "--teach", 3)

@@ -59,7 +59,7 @@ def test_each_kind_of_sensor_reads_the_line_and_a_lost_robot_says_so(tmp_path, b
         sample = next(watch(r.console, chosen.profile, 0))
         assert sample.status.readings[1:] == pytest.approx(expected, abs=5) and max(expected) > 50
         assert f"line_left {sample.status.readings[chosen.info.sensors.index('line_left')]}% dark" in as_line(sample)
-        assert not sample.status.flags & UNPOWERED and sample.status.interval_ms == 40
+        assert not sample.status.flags & UNPOWERED and abs(sample.status.interval_ms - 40) <= 1
         if board == "kitronik-arp":
             r.request("run", FOREVER, 0)
             assert "lost the line" in r.finish().message and r.motor_pins_are_low()

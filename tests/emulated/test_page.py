@@ -79,6 +79,15 @@ def test_a_browser_teaches_corrects_and_undoes_on_the_virtual_robot(open_tab, tm
     assert (corrected.modes == DRIVE).all() and all(verify(log).difference is None for log in (taught, corrected))
 
 
+@pytest.mark.long
+def test_a_run_goes_through_the_robots_server_to_the_firmware(ravqbot, tmp_path):
+    with rig() as r, robot_site(tmp_path / "r") as site:
+        r.link.keep_to_wall_clock()
+        with in_background(lambda site, is_over: relay(site, r.console, is_over), site):
+            shown = ravqbot("run", "--port", f"wifi:127.0.0.1:{site.port}", "--skill", "a", "--teach", 8).stdout
+    assert "Stopped after 8 steps" in shown and r.robot.body.distance_m > 0.1
+
+
 @pytest.mark.parametrize("board", ["pico-5", pytest.param("xrp-beta", marks=pytest.mark.long)])
 def test_a_command_reaches_the_motors_within_a_step_and_20_ms(board):
     """The other 10 ms are the relay's. The commands come at every phase of the step."""

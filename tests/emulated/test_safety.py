@@ -44,13 +44,18 @@ def teach(ranges):
 def test_an_exception_a_soft_reset_a_hang_and_a_slow_teacher_each_stop_the_motors(tmp_path):
     (tmp_path / "troubled.py").write_text(TROUBLED_TEACHER)
     with rig(robot(teacher=tmp_path / "troubled.py")) as r:
+        pings_s = []
+        for each in r.robot.profile.sonars:
+            r.chip.on_fall(each.trigger, lambda: pings_s.append(r.chip.time_s))
         for sonar, resets in ((LEFT, 0), (FRONT_RIGHT, 0), (RIGHT, 1)):
             before = r.chip.resets
             r.request("run", FOREVER, 0)
             r.wait(0.5)
             assert r.moving
             r.robot.covered_sonar = sonar
-            r.wait(0.95)
+            r.wait(0.55)  # cleaning hides the first ping, so the teacher sees the hand within five steps
+            if resets:  # the pings have ceased as it hung, and the watchdog has 0.6 s
+                r.wait(pings_s[-1] + 0.032 + 0.6 - r.chip.time_s)
             assert r.robot.wheel_duties() == (0, 0)
             r.robot.covered_sonar = None
             r.wait(1)

@@ -21,6 +21,7 @@ from support.rig import Rig, rig
 from support.robots import robot
 
 RP2040S = [path.stem for path in sorted(PROFILES.glob("*.toml")) if load_profile(path.stem).chip == "rp2040"]
+ONE_OF_EACH_SCHEME = ("pico-5", "xrp-beta", "picogo")
 OPEN_FLOOR = World(name="open", start=(0, 0, 0), walls=[(-9, -9, -9, 9)])
 ROUGH = ["weak-left:0.15", "dead-band:0.3"]
 long = pytest.mark.long
@@ -54,7 +55,9 @@ def assert_turns_on_the_spot_and_drives_straight(r, least_pace=0.9):
     r.request("stop")
 
 
-@pytest.mark.parametrize("board", RP2040S)
+@pytest.mark.parametrize(
+    "board", [pytest.param(name, marks=() if name in ONE_OF_EACH_SCHEME else long) for name in RP2040S]
+)
 def test_every_profile_turns_on_the_spot_and_drives_straight(board):
     with rig(robot(board)) as r:
         assert_turns_on_the_spot_and_drives_straight(r)
@@ -92,11 +95,9 @@ def test_rough_wheels_fail_without_calibration():
         assert_turns_on_the_spot_and_drives_straight(r, 0.75)
 
 
-QUICK = [("xrp-beta", None)]
-EVERY_WAY = [(board, way) for board in RP2040S for way in (None, "sonar") if (board, way) not in QUICK]
-
-
-@pytest.mark.parametrize(("board", "way"), [*QUICK, *(pytest.param(*case, marks=long) for case in EVERY_WAY)])
+@long  # tests/board/test_calibrate.py is its short form
+@pytest.mark.parametrize("way", [None, "sonar"])
+@pytest.mark.parametrize("board", RP2040S)
 def test_after_check_rough_wheels_turn_and_drive_straight(ravqbot, board, way):
     options = [
         "--board",

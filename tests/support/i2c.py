@@ -1,5 +1,7 @@
 """Models of the chips that the example drivers are for, on the emulated Pico's first I2C bus."""
 
+from rp2040py.peripherals.i2c import R_TX_EMPTY
+
 
 class Bus:
     """A VL53L0X and two DRV8830s, as their makers' libraries use them. All keep their state through a reset."""
@@ -15,7 +17,10 @@ class Bus:
         self._address = address
         if not mode:
             self._register = None
-        self._i2c.complete_connect(address in {0x29, 0x60, 0x65} - self.absent)
+        answers = address in {0x29, 0x60, 0x65} - self.absent
+        if not answers:  # an abort empties the real controller's queue, and rp2040py does not say so
+            self._i2c._set_interrupts(R_TX_EMPTY)
+        self._i2c.complete_connect(answers)
 
     def _write(self, byte):
         if self._register is None:

@@ -29,7 +29,9 @@ def call(url, origin=None, host=None):
     address = urlsplit(url)
     link = socket.create_connection(("127.0.0.1", address.port))
     host = host or address.netloc
-    return connect(f"ws://{host}/console", sock=link, origin=origin or f"http://{host}", ping_interval=None)
+    return connect(
+        f"ws://{host}/console", sock=link, origin=origin or f"http://{host}", ping_interval=None, close_timeout=0.1
+    )
 
 
 def ask(client, request):

@@ -93,11 +93,11 @@ def _names(status: Status, profile: Profile | None) -> list[str]:
     count = len(status.ranges)
     if not profile:
         return [f"sonar{n + 1}" for n in range(count)] + [f"line{n + 1}" for n in range(status.lines)]
-    if len(profile.ranges) != count or status.lines not in (0, len(profile.lines)):
-        raise UsageError(
-            f"The robot has {count} sonars and {status.lines} line sensors in use, and the profile "
-            f"{len(profile.ranges)} and {len(profile.lines)}. Correct or leave out --board."
-        )
+    for what, found, listed in (("sonars", count, profile.ranges), ("line sensors", status.lines, profile.lines)):
+        if found not in (0, len(listed)):
+            raise UsageError(
+                f"The robot has {found} {what}, and the profile {len(listed)}. Correct or leave out --board."
+            )
     return [mount.name for mount in profile.ranges + profile.lines[: status.lines]]
 
 

@@ -68,9 +68,10 @@ COMMANDS = [
         "teach --sim --board xrp --world office\nteach --port emu:pico.img",
         """Open the teaching page: drive the robot by hand, let go, and watch it drive itself.
 
-        It prints the page's address, and runs until Ctrl-C. With --sim, it leaves a run folder.""",
+        It prints the page's address, and runs until Ctrl-C. With --sim, it leaves a run folder. --teacher only
+        sets the learner up for that kind of lesson, such as line-follow.""",
         option("--sim", bool, "Teach a simulated robot, and not a board."),
-        *(*o.PORT, o.BOARD, *o.SETTINGS, o.SEED, *o.WORLD, o.SKILL, o.LISTEN, *o.OUT),
+        *(*o.PORT, *o.ROBOT, *o.WORLD, o.SKILL, o.LISTEN, *o.OUT),
         option("--model", o.EXISTING, "With --sim, go on from this model."),
         option("--no-browser", bool, "Only print the address."),
     ),
