@@ -148,9 +148,10 @@ class Loop:
         self._commands.serve()
         while asked := button.take(session.mode != IDLE or session.twitch_steps > 0):
             session.press(asked)
+        now_ms = ticks_ms()  # a step begins with its readings
         if extras:
             extras.sense()
-        session.step()
+        session.step(now_ms)
         if session.wrote:
             session.wrote = False
             self._sonars.skips = True  # the write has spoilt any ping that is under way

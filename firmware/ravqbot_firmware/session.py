@@ -130,8 +130,7 @@ class Session(Modes):
         store, ticks = self.store, [encoder.ticks for encoder in self.senses.encoders] or [0, 0]
         return [self._busy_us, store.free_bytes >> 10, int(store.full), self.twitch_steps, self._interval_ms] + ticks
 
-    def step(self) -> None:
-        now_ms = ticks_ms()
+    def step(self, now_ms: int) -> None:
         self._interval_ms, self._now_ms = ticks_diff(now_ms, self._now_ms), now_ms
         self.flags = self.senses.flags()
         if self.mode != IDLE:

@@ -84,8 +84,8 @@ def test_a_run_goes_through_the_robots_server_to_the_firmware(ravqbot, tmp_path)
     with rig() as r, robot_site(tmp_path / "r") as site:
         r.link.keep_to_wall_clock()
         with in_background(lambda site, is_over: relay(site, r.console, is_over), site):
-            shown = ravqbot("run", "--port", f"wifi:127.0.0.1:{site.port}", "--skill", "a", "--teach", 8).stdout
-    assert "Stopped after 8 steps" in shown and r.robot.body.distance_m > 0.1
+            shown = ravqbot("run", "--port", f"wifi:127.0.0.1:{site.port}", "--skill", "a", "--teach", 12).stdout
+    assert "Stopped after 12 steps" in shown and r.robot.body.distance_m > 0.1
 
 
 @pytest.mark.parametrize("board", ["pico-5", pytest.param("xrp-beta", marks=pytest.mark.long)])
