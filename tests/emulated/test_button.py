@@ -45,6 +45,7 @@ def test_presses_teach_a_new_robot_then_let_it_drive_then_stop_it():
         assert mode_after(r, 0.08) == IDLE and r.motor_pins_are_low()
 
 
+@long
 def test_only_a_hold_on_an_idle_robot_teaches_it_again_or_starts_afresh(tmp_path):
     with rig(flash=trained_flash()) as r:
         assert [mode_after(r, held_s) for held_s in (1.5, 3, 0.1, 6, 11)] == [DRIVE, IDLE, DRIVE, IDLE, IDLE]

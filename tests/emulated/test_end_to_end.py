@@ -79,6 +79,7 @@ def test_an_altered_constant_in_a_viper_kernel_is_caught(tmp_path, monkeypatch, 
     assert (difference.step, difference.field) == (64, "digest")
 
 
+@pytest.mark.long
 def test_a_users_teacher_runs_unchanged_in_the_simulator_and_on_the_board(ravqbot):
     teacher = ROOT / "examples" / "teacher.py"
     ravqbot("sim", "--teacher", teacher, "--teach", 20, "--drive", 0, "--out", "simulated")
@@ -174,6 +175,7 @@ def test_a_missing_port_gives_one_message(ravqbot):
 
 
 @needs_pty
+@pytest.mark.long
 def test_a_busy_port_and_a_board_without_micropython_each_give_one_message(ravqbot, monkeypatch):
     monkeypatch.setattr(Connection, "patience_s", 0.5)
     controller, device = os.openpty()
@@ -208,6 +210,7 @@ def test_a_run_is_detached_and_stopped_and_the_model_shown_and_reset(ravqbot, se
     assert sorted(load_model(path).taught_steps for path in Path("logs").glob("*.rvq")) == [0, status["taught_steps"]]
 
 
+@pytest.mark.long
 def test_flash_fails_with_the_self_test(ravqbot, monkeypatch):
     monkeypatch.setattr("ravqbot.compiler.boardconfig.known_answer", lambda learner: 1)
     assert "was copied, but the self-test failed" in ravqbot("flash", *PORT, status=1).stderr

@@ -78,6 +78,7 @@ def test_what_is_not_named_stays_and_each_change_is_printed(ravqbot):
     assert "guard.max_speed_m_s: 0.1 -> 0.4" in ravqbot("flash", *PORT, "--defaults").stdout
 
 
+@pytest.mark.long
 def test_a_teacher_or_a_pin_that_fails_on_the_board_is_named_and_changes_nothing(tmp_path):
     with rig(flash=trained_flash()) as r:
         for first_line, cause in (

@@ -50,6 +50,7 @@ def test_an_old_board_is_pulled_refuses_the_rest_and_after_flash_drives_as_it_di
     assert Path("after/0001.rvlog").read_bytes() == (PULLED / "0001.rvlog").read_bytes()
 
 
+@pytest.mark.long
 def test_flash_rewrites_a_model_whose_plan_has_grown_since():
     model, stream = taught_model(), io.BytesIO()
     former = json.loads(encode(model.plan))

@@ -242,6 +242,7 @@ def test_the_robot_stops_within_half_a_second_of_a_silent_teacher_and_stores_not
         assert status.mode == IDLE and "silent" in status.message and status.taught_steps > 15
 
 
+@pytest.mark.long
 def test_teleop_latches_keys_and_a_takeover_is_taught(tmp_path):
     script = {2: "w", 14: " ", 24: "x", 50: "n", 60: "a", 72: " ", 82: "escape"}
     polls = iter(range(1000))

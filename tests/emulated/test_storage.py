@@ -119,6 +119,7 @@ def test_a_full_disk_stops_the_log_but_not_the_robot_and_deletes_nothing(tmp_pat
     assert load_model(tmp_path).taught_steps > taught_model().taught_steps + status.steps
 
 
+@long
 def test_teaching_across_a_power_cycle_gives_the_model_of_unbroken_teaching(tmp_path):
     with rig() as r:
         for _ in range(2):
@@ -175,6 +176,7 @@ def test_a_model_that_does_not_fit_on_the_disk_is_reported_and_the_saved_one_sur
     assert load_model(tmp_path) == taught_model()
 
 
+@long
 def test_the_next_command_says_once_that_a_run_was_cut_short(capsys):
     def pause(link):
         with paused(link):
@@ -216,6 +218,7 @@ def test_a_virtual_robot_that_is_killed_keeps_what_it_had_written(ravqbot, name)
     assert load_model(Path("logs")).taught_steps >= 156 and "match" in ravqbot("verify", "logs").stdout
 
 
+@long
 def test_a_teacher_that_leaks_is_stopped_and_named_and_the_lesson_saved(tmp_path):
     leaky = "kept = []\ndef teach(ranges):\n    kept.extend(dict(ranges) for _ in range(30))\n    return 1, 0\n"
     (tmp_path / "leaky.py").write_text(leaky)
