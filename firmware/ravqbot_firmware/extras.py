@@ -87,7 +87,9 @@ class SensorPart(Part):
         for index in range(len(values)):
             value, values[index] = values[index], _NOTHING_NEW
             ages[index] = min(ages[index] + 1, self._dead_steps) if value == _NOTHING_NEW else 0
-            if ages[index] == self._dead_steps:
+            # A line sensor that has yet to give a value has none that the network could be shown.
+            is_blank = ages[index] and self._levels and latest[index] == UNPLUGGED
+            if ages[index] == self._dead_steps or is_blank:
                 latest[index], dead = UNPLUGGED, self._first + index
             elif ages[index]:
                 pass

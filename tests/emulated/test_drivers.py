@@ -133,6 +133,17 @@ def test_motors_on_i2c_stop_on_every_way_out_and_the_code_to_blame_is_named(exam
         assert not r.moving
 
 
+def test_a_line_driver_that_has_given_nothing_yet_lets_no_step_be_taken(tmp_path):
+    text = (
+        (PROFILES / "xrp-beta.toml").read_text().replace('"line-adc"', '"line"\ndriver = "mute.py"\nperiod_ms = 1000')
+    )
+    (tmp_path / "mute.toml").write_text(text)
+    (tmp_path / "mute.py").write_text("class Sensors:\n def __init__(s, options): pass\n def read(s, values): pass\n")
+    with rig(RobotChoice(str(tmp_path / "mute.toml"), "line-follow").load()) as r:
+        status = r.request("run", FOREVER, 0)
+    assert (status.mode, status.steps, status.fault) == (IDLE, 0, "unplugged")
+
+
 @pytest.mark.long
 def test_a_board_keeps_its_drivers_and_one_that_fails_at_the_start_is_named(example):
     with on_i2c(example) as (r, bus):
