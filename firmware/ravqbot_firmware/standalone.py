@@ -14,8 +14,10 @@ from typing import Any
 from ravqbot_shared.formats import CHUNK_HEAD, MODEL, SIGNATURE, read_state, write_learner
 from ravqbot_shared.learner import Imitator
 from ravqbot_shared.records import DRIVE, FULL
+from ravqbot_shared.scaling import LARGEST
 
 from .loader import load_kernels
+from .views import scaler_of
 
 _PACKED_MODEL = __file__.rpartition("/")[0] + "/model.rvq"
 _OWN_KERNELS = __name__ + ".ravqbot_kernels"  # on a flashed board, the firmware's are for another plan
@@ -30,6 +32,7 @@ class _Standalone:
         self._learner = Imitator(
             json.loads(self._plan), lambda _, part, words: load_kernels(_, part, words, _OWN_KERNELS)
         )
+        self._scaler = scaler_of(self._learner)
         self.load()
 
     def load(self, path: str = _PACKED_MODEL) -> None:
@@ -47,9 +50,10 @@ class _Standalone:
         outputs = info["outputs"]
         self._max_range = info["max_range"]
         self._drives = outputs["kind"] == "command"
-        self._labels = outputs["names"] if outputs["kind"] == "labels" else None
-        # For each output, the values at the levels 0 and 256. Only a robot's commands have none of their own.
-        self._spans = list(zip(outputs["low"], outputs["high"])) or [(-128 / 127, 128 / 127)] * 2
+        self._no_echo = None if info["no_echo"] in (None, "none") else float(info["no_echo"])
+        self._labels = outputs["labels"] or outputs["names"] if outputs["kind"] == "labels" else None
+        # For each output, the values at the levels 0 and 256, unless those are fitted.
+        self._spans = [(-128 / 127, 128 / 127)] * 2 if self._drives else list(zip(outputs["low"], outputs["high"]))
 
     def save(self, path: str) -> None:
         """Write a .rvq file, which appears only once it is whole."""
@@ -59,42 +63,60 @@ class _Standalone:
 
     def learn(self, inputs: Sequence[float], target: Any) -> None:
         """Take a label, or a list of numbers, as the right answer for `inputs`."""
+        learner, scaler, label, levels = self._learner, self._scaler, -1, None
         if self._labels:
             if target not in self._labels:
                 raise ValueError(f"there is no label {target}; choose from {self._labels}")
-            levels = [255 if label == target else 0 for label in self._labels]
+            label = self._labels.index(target)
+            levels = [255 if each == target else 0 for each in self._labels]
         else:
-            _check_length(target, len(self._spans), "targets")
-            levels = [_level(value, low, high) for value, (low, high) in zip(target, self._spans)]
+            _check(target, len(learner.outputs), "targets")
+            if self._spans:
+                levels = [_level(value, low, high) for value, (low, high) in zip(target, self._spans)]
+            elif scaler:
+                for index, value in enumerate(target):
+                    scaler.values[len(learner.readings) + index] = max(-LARGEST, min(value, LARGEST))
         self._fill(inputs)
-        self._learner.observe()
-        self._learner.learn(levels)
+        if scaler:
+            scaler.learn(levels, label)
+        elif levels:
+            learner.observe()
+            learner.learn(levels)
 
     def predict(self, inputs: Sequence[float]) -> Any:
         """A label, or a list of numbers. A robot's model gives the command that it would drive with."""
-        learner = self._learner
+        learner, scaler = self._learner, self._scaler
         self._fill(inputs)
         if self._drives:
             learner.step(DRIVE, 0, 0)
             return [learner.forward / FULL, learner.turn / FULL]
-        learner.observe()
+        (scaler or learner).observe()
         levels = list(learner.outputs)
         if len(levels) == 2:
             learner.remember(levels[0] - 128, levels[1] - 128)
         if self._labels:
             return self._labels[levels.index(max(levels))]
+        if scaler and not self._spans:
+            scaler.answer()
+            return [scaler.values[len(inputs) + index] for index in range(len(levels))]
         return [low + level / 256 * (high - low) for level, (low, high) in zip(levels, self._spans)]
 
     def _fill(self, inputs: Sequence[float]) -> None:
         readings, full_scale = self._learner.readings, self._learner.memory.plan["core"]["range"]
-        _check_length(inputs, len(readings), "inputs")
-        if min(inputs) < 0:
-            raise ValueError(f"got the input {min(inputs)}; shift the inputs, so that none is below 0")
+        _check(inputs, len(readings), "inputs")
         for index, value in enumerate(inputs):
-            readings[index] = round(min(value / self._max_range, 1) * full_scale)
+            value = self._max_range if value == self._no_echo else min(value, self._max_range or LARGEST)
+            if self._scaler:
+                self._scaler.values[index] = max(value, -LARGEST)
+            elif value < 0:
+                raise ValueError(f"got the input {value}, and this model takes ranges; give none below 0")
+            else:
+                readings[index] = round(value / self._max_range * full_scale)
 
 
-def _check_length(values: Sequence[float], length: int, what: str) -> None:
+def _check(values: Sequence[float], length: int, what: str) -> None:
+    if any(value != value for value in values):
+        raise ValueError(f"the {what} hold NaN; leave that row out")
     if len(values) != length:
         raise ValueError(f"got {len(values)} {what}; give {length}, or build another package with `ravqbot library`")
 

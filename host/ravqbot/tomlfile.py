@@ -1,5 +1,6 @@
 """Read the TOML files that users write, and turn what is wrong with one into a single clear message."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -10,6 +11,7 @@ from ravqbot.errors import UsageError, unknown
 
 MAX_BYTES = 4 << 20
 MAX_PROBLEMS_SHOWN = 3
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){40}""")
 
 
 class Section(BaseModel):
@@ -43,11 +45,16 @@ def read(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise UsageError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB. Is it the right file?")
     try:
-        return _lower_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        if _LONG_KEY.search(text):  # tomllib's memory grows with the square of its parts
+            raise ValueError("a dotted key has over 40 parts")
+        return _lower_keys(tomllib.loads(text))
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"{path} is not valid TOML: {str(error).partition('; use sys')[0]}. Correct that line."
+        ) from None
 
 
 def check(model: type[Checked], values: dict[str, Any], source: object) -> Checked:

@@ -19,6 +19,7 @@ class CorePart(Part):
     range: int
     lines: int
     coarse_previous: NotRequired[int]
+    fitted: NotRequired[int]
 
 
 class QuantiserPart(Part):

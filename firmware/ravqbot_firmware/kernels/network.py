@@ -125,6 +125,8 @@ def tidy() -> None:
     """Decay and clamp the weights, and move the driving weights toward them."""
     w = ptr32(at.weights)
     x = ptr32(at.driving)
+    if plan.quick_start:  # the average spans no more than the later half of the updates
+        shift = status.mean_shift - 5 if status.mean_shift > 5 else 0
     end = at.weights + 4 * (ROW * plan.hidden + plan.outputs)
     while int(w) != end:
         weight = w[0] - (w[0] >> plan.decay_bits) if plan.decay_bits else w[0]
@@ -132,7 +134,7 @@ def tidy() -> None:
         w[0] = weight
         w = after(w, 1)
         if plan.average:
-            x[0] += (weight - x[0]) >> 5
+            x[0] += (weight - x[0]) >> (shift if plan.quick_start else 5)
             x = after(x, 1)
 
 

@@ -142,6 +142,21 @@ def teach(row_words: int) -> None:
             learner.learn(rows[start + sonars : start + row_words - 1], rows[start + row_words - 1])
 
 
+def teach_fitted(row_words: int, numbers: bool) -> None:
+    """The same with fitted scales. A row is floats: inputs, then numbers or each label's level."""
+    from ravqbot_code import scaler_of
+
+    scaler = scaler_of(load_learner())
+    inputs = len(scaler.learner.readings)
+    for piece in receive():
+        rows = array("f", piece)
+        for start in range(0, len(rows), row_words):
+            for index in range(row_words):
+                scaler.values[index] = rows[start + index]
+            levels = None if numbers else [int(level) for level in rows[start + inputs : start + row_words]]
+            scaler.learn(levels, levels.index(255) if levels else -1)
+
+
 def result_text(start: int, end: int) -> bytes:
     return b2a_base64(bytes(memoryview(files["/result"])[start:end]))
 

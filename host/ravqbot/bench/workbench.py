@@ -58,18 +58,22 @@ class Workbench:
         return times_us, allocated, self._result(model)
 
     def teach(self, model: Model, lesson: Lesson, advance: Advance = no_progress) -> Model:
-        self._load_learner(model, [], {})
-        columns = [lesson.readings, lesson.targets, lesson.persons_rows[:, None]]
-        row_words = sum(column.shape[1] for column in columns)
-        step = min(_MAX_ROWS_PER_PIECE, PIECE_BYTES // (2 * row_words))
+        fitted = model.info.fitted
+        self._load_learner(model, ["ravqbot_firmware.views"] * fitted, {})
+        columns = [lesson.readings, lesson.targets, *[lesson.persons_rows[:, None]] * (not fitted)]
+        row_words, kind = sum(column.shape[1] for column in columns), np.dtype("<f4" if fitted else "<u2")
+        step = min(_MAX_ROWS_PER_PIECE, PIECE_BYTES // (kind.itemsize * row_words))
 
         def pieces() -> Iterator[bytes]:
             for start in range(0, len(lesson.readings), step):
                 rows = np.hstack([column[start : start + step] for column in columns])
-                yield rows.astype("<u2").tobytes()
+                yield rows.astype(kind).tobytes()
                 advance(len(rows))
 
-        self.repl.stream("teach", pieces(), row_words)
+        if fitted:
+            self.repl.stream("teach_fitted", pieces(), row_words, model.info.outputs.fitted)
+        else:
+            self.repl.stream("teach", pieces(), row_words)
         return self._result(model)
 
     def read_result(self, start: int, end: int) -> bytes:

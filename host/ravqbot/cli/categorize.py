@@ -6,12 +6,12 @@ import click
 import numpy as np
 
 from ravqbot.cli.dispatch import Result, aligned
-from ravqbot.data.tables import TableChoice
 from ravqbot.errors import RavqbotError
 from ravqbot.files import Destination, to_json, write_whole
 from ravqbot.learner import ObserverSettings
 from ravqbot.offline import categories
 from ravqbot.offline.categorize import categorize
+from ravqbot.offline.lessons import TableChoice
 from ravqbot.progress import progress, warn
 
 CHANGES_SHOWN = 20
@@ -22,10 +22,8 @@ def run(source: Path, table: TableChoice, history: int, frozen: Path | None, to:
     given = {name: options[name] for name in ObserverSettings.model_fields if options.get(name) is not None}
     saved = categories.read_saved(frozen) if frozen else None
     settings = categories.quantiser_settings(given, saved)
-    max_range = saved.max_range if saved and table.max_range is None else table.max_range
-    names, rows, max_range, labels = categories.read_rows(
-        source, max_range, table.columns, table.label, saved.columns if saved else None
-    )
+    read = categories.read_rows(source, table, saved)
+    names, rows, labels = read.names, read.scaled, read.labels
     if saved and len(names) != len(saved.columns):
         raise RavqbotError(
             f"{frozen} has {len(saved.columns)} columns and {source} has {len(names)}. Pick with --columns."
@@ -35,11 +33,9 @@ def run(source: Path, table: TableChoice, history: int, frozen: Path | None, to:
     if found.refused_steps:
         warn(f"At the cap of {settings.max_models} models, {found.refused_steps} steps were refused a new one.")
 
-    titles = (
-        [_describe(names, model, max_range) for model in found.models] if labels is None else found.commonest(labels)
-    )
+    titles = [_describe(read, model) for model in found.models] if labels is None else found.commonest(labels)
     values = vars(found) | {"counts": found.counts, "changes": found.changes, "labels": titles}
-    values |= {"columns": names, "max_range": max_range, "settings": settings.model_dump()}
+    values |= {"columns": names, "max_range": read.max_range, "spans": read.spans, "settings": settings.model_dump()}
     if to.out:
         write_whole(to.folder("categorize", [categories.FILE]) / categories.FILE, to_json(values).encode())
     cells = [
@@ -61,10 +57,9 @@ def run(source: Path, table: TableChoice, history: int, frozen: Path | None, to:
     return Result(values, lines)
 
 
-def _describe(names: list[str], model: np.ndarray, max_range: float) -> str:
-    """What the model has in sight, nearest first, in the source's units."""
-    seen = sorted((value, name) for name, value in zip(names, model, strict=True) if name not in ("forward", "turn"))
-    return (
-        ", ".join(f"{name} at {float(f'{value * max_range:.2g}'):g}" for value, name in seen[:3] if value < 0.85)
-        or "open"
-    )
+def _describe(rows: categories.Rows, model: np.ndarray) -> str:
+    """In the source's units: what the model has in sight, nearest first; or of other numbers, the most extreme."""
+    values = rows.spans[:, 0] + model * np.ptp(rows.spans, axis=1)
+    order = np.argsort(model if rows.max_range else -abs(model - 0.5), kind="stable")
+    shown = [i for i in order if not rows.max_range or (model[i] < 0.85 and rows.names[i] not in ("forward", "turn"))]
+    return ", ".join(f"{rows.names[i]} at {float(f'{values[i]:.2g}'):g}" for i in shown[:3]) or "open"

@@ -176,11 +176,11 @@ COMMANDS = [
         argument("logs", "LOGS..."),
     ),
     command(
-        "replay train.csv --max-range 5 --seed 1 --out run2",
-        """Train a fresh model offline, from logs or a table, with any settings.
+        "replay train.csv --max-range 5 --seed 1 --out run2\nreplay maze.csv --columns f,l,r --targets pwmL,pwmR",
+        """Train a fresh model offline, from logs or tables, with any settings.
 
         Logs bring their own settings and seed, which the options adjust.""",
-        *(argument("sources", "SOURCES..."), *o.TABLE, o.TARGETS, *o.SETTINGS, o.SEED, o.IMAGE, *o.OUT),
+        *(argument("sources", "SOURCES..."), *o.TABLE, *o.TAUGHT, *o.SETTINGS, o.SEED, o.IMAGE, *o.OUT),
         option("--balanced", bool, "Also write the rows that the governor rehearsed, as balanced.dat."),
         option("--port", str, "Train on this board, or on emu, instead of the host."),
     ),
@@ -218,7 +218,7 @@ COMMANDS = [
 
         A LIST has commas between its items. The guard is off unless a setting turns it on. An interrupted
         comparison goes on where it stopped when it is given the same --out.""",
-        *(argument("sources", "[SOURCES]..."), o.SEED, o.BOARD, o.TEACHER, *o.WORLD, *o.TABLE, o.TARGETS),
+        *(argument("sources", "[SOURCES]..."), o.SEED, o.BOARD, o.TEACHER, *o.WORLD, *o.TABLE, *o.TAUGHT),
         option("--governors", "LIST", "By default balanced,reservoir,fifo,none, if nothing else varies."),
         option("--presets --preset", "LIST", "Named sets of settings; `default` is one."),
         option("--vary", "SECTION.KEY=LIST", "Values of any setting; repeat for a grid.", multiple=True),
@@ -269,8 +269,8 @@ COMMANDS = [
         option("--inputs", int, "Numbers in a row.", default=2),
         option("--outputs", int, "Numbers in a target.", default=1),
         option("--labels", "A,B,...", "Learn these labels, instead of numbers."),
-        option("--max-range", float, "The largest input.", default=1),
-        option("--target-range", (float, float), "The lowest and highest target.", default=(-1, 1)),
+        option("--max-range", float, "Take any larger input as this."),
+        option("--target-range", (float, float), "The lowest and highest target; by default, found as it learns."),
         option("--arch", str, "armv6m for RP2040, armv7emsp for RP2350, xtensawin for ESP32s.", default="armv6m"),
     ),
 ]

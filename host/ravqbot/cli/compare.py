@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 from ravqbot.cli.dispatch import Result, aligned
 from ravqbot.compare import results, sweep
@@ -10,11 +11,10 @@ from ravqbot.compare.in_world import cases_in_worlds
 from ravqbot.compare.on_table import TableCase
 from ravqbot.compare.scenarios import Scenario
 from ravqbot.compare.variants import BASELINES, is_set, make_variants, split
-from ravqbot.data.tables import TableChoice
 from ravqbot.errors import UsageError
 from ravqbot.files import Destination
 from ravqbot.learner import Settings, SettingsChoice
-from ravqbot.offline.lessons import load_lesson
+from ravqbot.offline.lessons import TableChoice, load_lesson
 from ravqbot.progress import warn
 from ravqbot.robot import RobotChoice, chosen_seed
 from ravqbot.sim.conditions import load_conditions
@@ -58,6 +58,7 @@ def run(
     sources: tuple[Path, ...],
     chosen: Variants,
     table: TableChoice,
+    test: Path | None,
     place: InWorld,
     scenarios: str,
     seed: int | None,
@@ -70,11 +71,11 @@ def run(
     cases: Mapping[str, sweep.Case]
     if sources:
         _refuse(place, f"which only a simulation takes, and also {sources[0]}. Leave one of them out.")
-        lesson = load_lesson(sources, table, SettingsChoice(), seed)
+        lesson, test_rows = load_lesson(sources, table, SettingsChoice(), seed, test)
         title = sources[0].name + f" and {len(sources) - 1} more" * (len(sources) > 1)
-        cases = {name: TableCase(lesson, scenario) for name, scenario in acted.items()}
+        cases = {name: TableCase(lesson, scenario, test_rows) for name, scenario in acted.items()}
     else:
-        _refuse(table, "which only a table takes. Name the table too.")
+        _refuse(SimpleNamespace(**vars(table), test=test), "which only a table takes. Name the table too.")
         robot, world = RobotChoice(place.board, place.teacher, seed=seed).load(), load_world(place.world or "two-rooms")
         tests = {name: load_world(name) for name in split(place.test_worlds)} if place.test_worlds else {}
         title, cases = cases_in_worlds(

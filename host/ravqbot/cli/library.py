@@ -10,7 +10,7 @@ from ravqbot.errors import UsageError, unknown
 from ravqbot.files import Destination, write_whole
 from ravqbot.hardware import ARCHITECTURES
 from ravqbot.learner import SettingsChoice
-from ravqbot.offline.stream import DEFAULTS, Learner
+from ravqbot.offline.stream import Learner
 from ravqbot.robot import chosen_seed
 
 
@@ -19,8 +19,8 @@ class Fresh:
     inputs: int = 2
     outputs: int = 1
     labels: str | None = None
-    max_range: float = 1
-    target_range: tuple[float, float] = (-1, 1)
+    max_range: float | None = None
+    target_range: tuple[float, float] | None = None
     settings: SettingsChoice = field(default_factory=SettingsChoice)
     seed: int | None = None
 
@@ -41,6 +41,4 @@ def run(path: Path | None, fresh: Fresh, arch: str, to: Destination) -> Result:
 def _learner(fresh: Fresh) -> Learner:
     outputs = [label.strip() for label in fresh.labels.split(",")] if fresh.labels else fresh.outputs
     ranges: dict[str, Any] = {"max_range": fresh.max_range, "target_range": fresh.target_range}
-    return Learner(
-        fresh.inputs, outputs, settings=fresh.settings.load(DEFAULTS), seed=chosen_seed(fresh.seed), **ranges
-    )
+    return Learner(fresh.inputs, outputs, settings=fresh.settings.load(), seed=chosen_seed(fresh.seed), **ranges)

@@ -29,14 +29,14 @@ def run_show(path: Path | None, port: PortChoice, skill: str | None) -> Result:
         "robot": info.profile.name if info.profile else None,
         "teacher": model.taught_by or None,
         "sensors": info.inputs,
-        "max_range": info.max_range,
+        "max_range": info.max_range or None,
         "outputs": info.outputs.names,
         "memory_bytes": 4 * plan["words"],
     }
     if model.learner().needs_teacher:
         facts |= {
             "network": "{inputs}-{hidden}-{outputs}".format(**plan["network"]),
-            "governor": plan["governor"]["kind"],
+            "governor": info.settings.governor.kind,
             "samples": model.word("governor", "filled"),
             "categories": model.word("quantiser", "count"),
             "situations": model.word("observer", "count"),

@@ -32,6 +32,10 @@ def _picture(context: click.Context, parameter: click.Parameter, path: Path | No
     return path
 
 
+def _code(context: click.Context, parameter: click.Parameter, text: str | None) -> str | None:
+    return text and (text.lower() if text.lower() == "none" else f"{click.FLOAT(text, parameter, context):.9g}")
+
+
 FORCE = option("--force", bool, "Replace earlier results.")
 OUT = [option("--out", NEW_FOLDER, "Folder for the results."), FORCE]
 SEED = option("--seed", click.IntRange(0, 2**30 - 1), "Seed of every random choice.", metavar="N")
@@ -67,8 +71,23 @@ FAULTS = option(
 )
 YES = option("--yes", bool, "The robot is in place and may move; ask nothing.")
 TABLE = [
-    option("--max-range", float, 'The reading that means "nothing seen", in the table\'s units.'),
-    option("--columns", str, "Range columns, by name or number, such as 1-4 or left,front."),
+    option("--max-range", float, 'The reading that means "nothing seen", if the inputs are ranges.'),
+    option("--columns", str, "The inputs, by name or number, such as 1-4 or left,front."),
     option("--label", str, "The column of labels, by name or number."),
+    option(
+        "--no-echo",
+        "VALUE",
+        'Another reading that means "nothing seen", such as 0, -1 or inf; or none.',
+        callback=_code,
+    ),
+    option("--sectors", click.IntRange(1, 64), "Merge the inputs into this many, each the least of its part."),
 ]
-TARGETS = option("--targets", int, "How many last columns are targets, where there is no label.", default=0)
+TAUGHT = [
+    option(
+        "--targets",
+        "NAMES|COUNT",
+        "The columns of numbers to learn, or how many last columns they are.",
+        callback=lambda _, __, text: text or 0,
+    ),
+    option("--test", EXISTING, "Score on this table or log, and not on the last quarter."),
+]

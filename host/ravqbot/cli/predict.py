@@ -8,9 +8,8 @@ import numpy as np
 
 from ravqbot.cli.dispatch import Result
 from ravqbot.data.export import as_text
-from ravqbot.data.tables import TableChoice
 from ravqbot.learner import load_model
-from ravqbot.offline.lessons import table_readings
+from ravqbot.offline.lessons import TableChoice, table_readings
 from ravqbot.offline.train import predict
 from ravqbot.progress import progress
 

@@ -3,23 +3,25 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ravqbot.bench.workbench import Workbench
 from ravqbot.board import paused
 from ravqbot.cli.dispatch import Result
 from ravqbot.connect import PortChoice, connect
 from ravqbot.data.pyro import write_levels
-from ravqbot.data.tables import TableChoice
 from ravqbot.errors import UsageError
 from ravqbot.files import Destination
 from ravqbot.learner import Model, SettingsChoice
-from ravqbot.offline.lessons import load_lesson
-from ravqbot.offline.train import train
+from ravqbot.offline.lessons import Lesson, TableChoice, load_lesson
+from ravqbot.offline.train import predict, train
 from ravqbot.progress import progress
 
 
 def run(
     sources: tuple[Path, ...],
     table: TableChoice,
+    test: Path | None,
     settings: SettingsChoice,
     seed: int | None,
     balanced: bool,
@@ -28,23 +30,50 @@ def run(
 ) -> Result:
     if balanced and port.port:
         raise UsageError("--balanced is written by the host alone. Leave out --port; the model is the same.")
-    lesson = load_lesson(sources, table, settings, seed)
-    model, rows = Model.fresh(lesson.info), len(lesson.readings)
+    whole, test_rows = load_lesson(sources, table, settings, seed, test)
+    rows = len(whole.readings) - test_rows
+    lesson, model = whole.rows(slice(rows)), Model.fresh(whole.info)
     model.imitator()
     folder = to.folder("replay", ["model.rvq", *["balanced.dat"] * balanced])
-    values: dict[str, Any] = {"model": folder / "model.rvq", "rows": rows}
-    lines = [f"Taught {rows} rows of {len(lesson.info.sensors)} ranges. Wrote {values['model']}."]
+    values: dict[str, Any] = {
+        "model": folder / "model.rvq",
+        "rows": rows,
+        "inputs": lesson.info.sensors,
+        "outputs": lesson.info.outputs.names,
+    }
+    lines = [f"Taught {rows} rows of {len(lesson.info.sensors)} inputs. Wrote {values['model']}."]
+    scored = None
     with progress("Teaching", rows) as advance:
         if port.port:
             with connect(port) as link, paused(link) as repl:
-                Workbench(repl).teach(model, lesson, advance).save(values["model"])
-            return Result(values, lines)
-        trained = train(lesson, model, balanced, advance)
-    trained.model.save(values["model"])
+                model = Workbench(repl).teach(model, lesson, advance)
+        else:
+            trained, quarter = train(lesson, model, balanced, advance), slice(rows * 3 // 4, None)
+            model = trained.model
+            scored = _score(
+                lesson.rows(quarter), trained.outputs[quarter], "the last quarter, each row before it was taught"
+            )
+    model.save(values["model"])
     if balanced:
         write_levels(folder / "balanced.dat", trained.rehearsed)
-    score = lesson.info.outputs.score(lesson.targets[rows * 3 // 4 :], trained.outputs[rows * 3 // 4 :])
-    labels = lesson.info.outputs.kind == "labels"
-    name, shown = ("Balanced accuracy", f"{score:.1%}") if labels else ("Mean error", f"{score:.3g}")
-    lines.append(f"{name} on the last quarter, each row before it was taught: {shown}")
-    return Result(values | {name.lower().replace(" ", "_"): score}, lines)
+    if test:
+        tested = whole.rows(slice(rows, None))
+        scored = _score(tested, predict(model, tested.readings), str(test))
+    return Result(values | scored.values, [*lines, *scored.lines]) if scored else Result(values, lines)
+
+
+def _score(lesson: Lesson, outputs: np.ndarray, rows: str) -> Result:
+    meaning = lesson.info.outputs
+    score, truth, guesses = (
+        meaning.score(lesson.targets, outputs),
+        meaning.decode(lesson.targets),
+        meaning.decode(outputs),
+    )
+    if meaning.kind != "labels":
+        return Result({"mean_error": score}, [f"Mean error on {rows}: {score:.3g}"])
+    right = {meaning.names[label]: float(np.mean(guesses[truth == label] == label)) for label in np.unique(truth)}
+    each = ", ".join(f"{name} {right[name]:.0%}" if name in right else f"{name} (no rows)" for name in meaning.names)
+    return Result(
+        {"balanced_accuracy": score, "accuracy_by_label": right},
+        [f"Balanced accuracy on {rows}: {score:.1%}", f"By label: {each}"],
+    )

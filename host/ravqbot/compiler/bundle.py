@@ -42,7 +42,7 @@ EXPORTED = (
         "load_part",
         "raw_values",
     ),
-    *("Block", "Loop", "Motors", "Pilot", "Senses", "load_kernels", "make_learner", "read_file"),
+    *("Block", "Loop", "Motors", "Pilot", "Senses", "load_kernels", "make_learner", "read_file", "scaler_of"),
 )
 KERNEL_PACKAGE = "ravqbot_kernels"
 LIBRARY_PACKAGE = "ravqbot_learner"  # `flash` neither writes nor cleans this folder

@@ -12,7 +12,8 @@ import numpy as np
 
 from ravqbot.data.log import Log
 from ravqbot.data.pyro import write_dat
-from ravqbot.data.tables import DARK_SUFFIX, RUN_COLUMNS
+from ravqbot.data.tables import DARK_SUFFIX
+from ravqbot.data.tables.roles import RUN_COLUMNS, key
 from ravqbot.errors import RavqbotError
 from ravqbot.robot import Robot
 from ravqbot.teachers import CUSTOM, teacher_kind
@@ -55,7 +56,8 @@ def columns(log: Log) -> dict[str, np.ndarray]:
         "learned": log.flagged(records.LEARNED).view(np.uint8),
     }
     units = ["_mm"] * log.ranges.shape[1] + [DARK_SUFFIX] * log.darkness.shape[1]
-    table |= {name + unit: column for name, unit, column in zip(log.sensors, units, ranges.T, strict=True)}
+    names = [name + "_" * (key(name) == "max_range") + unit for name, unit in zip(log.sensors, units, strict=True)]
+    table |= dict(zip(names, ranges.T, strict=True))
     table["max_range_mm"] = np.full(len(log), max_range_mm, np.int32)
     for source in ("teacher", "network", "motor"):
         table[f"{source}_forward"], table[f"{source}_turn"] = np.round(log.commands(source) / records.FULL, 4).T

@@ -15,7 +15,7 @@ from ravqbot.compare.variants import BASELINES, UNGUARDED, make_variants
 from ravqbot.data.tables import read_table
 from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings
-from ravqbot.offline.lessons import lesson_from_table
+from ravqbot.offline.lessons import lesson_from_tables
 from ravqbot.robot import Robot
 from ravqbot.sim.plots import DRIVE_COLOUR, TEACH_COLOUR, WALL_COLOUR, draw_world
 from ravqbot.worlds import load_world
@@ -76,7 +76,7 @@ class _WithoutPreviousCommand(WorldCase):
 
 
 def table_cases(path: Path, flood_steps: int = FLOOD_STEPS) -> dict[str, Case]:
-    lesson = lesson_from_table(read_table(path, max_range=UCI_MAX_RANGE_M, purpose="train"), UNGUARDED, 1)
+    lesson = lesson_from_tables([read_table(path, max_range=UCI_MAX_RANGE_M)], UNGUARDED, 1)
     names = ("plain", f"one-wall:{flood_steps // 10}", f"one-wall:{flood_steps}", "noisy", "bursts", "changed")
     return {name: TableCase(lesson, Scenario.parse(name)) for name in names}
 

@@ -17,6 +17,7 @@ from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.files import write_whole
 from ravqbot.hardware import MAX_SONARS, Profile
 from ravqbot.learner import chunks, reference
+from ravqbot.learner.bounds import out_of_bounds
 from ravqbot.learner.plan import Shape, differences, encode, make_plan
 from ravqbot.learner.plan.allocator import ONE
 from ravqbot.learner.settings import Settings
@@ -28,6 +29,7 @@ from ravqbot_shared.config import Plan
 from ravqbot_shared.learner import Imitator
 from ravqbot_shared.memory import locate
 from ravqbot_shared.records import FULL
+from ravqbot_shared.scaling import LARGEST
 
 MAX_SEED = 2**30 - 1
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)  # what JSON of the wrong shape raises
@@ -38,11 +40,19 @@ class Outputs(Section):
 
     kind: Literal["command", "labels", "numbers"] = "command"
     names: list[str] = Field(default=["forward", "turn"], min_length=1)
-    low: list[float] = Field(default_factory=list)  # for numbers, the values at 0 and 256
+    low: list[float] = Field(default_factory=list)  # for numbers, the values at 0 and 256; none where they are fitted
     high: list[float] = Field(default_factory=list)
+    labels: list[bool | int | float | str] = Field(default_factory=list)  # where they are not all just their names
+
+    @property
+    def fitted(self) -> bool:
+        """Such numbers are not encoded here, since the learner scales them itself."""
+        return self.kind == "numbers" and not self.low
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         """Targets from label indexes, commands of -1 to 1, or numbers."""
+        if self.fitted:
+            return np.clip(values, -LARGEST, LARGEST).astype(np.float32)
         if self.kind == "labels":
             return (255 * np.eye(len(self.names), dtype=np.uint8))[values]
         if self.kind == "command":
@@ -51,6 +61,8 @@ class Outputs(Section):
         return np.clip(np.rint(scaled), 0, 255).astype(np.uint8)
 
     def decode(self, outputs: np.ndarray) -> np.ndarray:
+        if self.fitted:
+            return outputs.astype(float)
         if self.kind == "labels":
             return np.asarray(outputs.argmax(axis=-1))
         if self.kind == "command":
@@ -69,11 +81,17 @@ class Info(Section):
     settings: Settings
     seed: int = Field(ge=0, le=MAX_SEED)
     sensors: list[str] = Field(min_length=1, max_length=MAX_SONARS)
-    max_range: float = Field(gt=0)  # in the table's units, or for a robot in millimetres
+    max_range: float = Field(ge=0)  # in the table's units, or for a robot in millimetres; 0 if they are not ranges
     outputs: Outputs = Outputs()
     profile: Profile | None = None
     teacher: str = ""
     lines: int = Field(0, ge=0)  # the last so many of the sensors are line sensors
+    no_echo: str | None = None  # as `replay` was given it
+    scanned: list[str] = Field(default_factory=list)  # a table's columns, if the sensors are sectors of them
+
+    @property
+    def fitted(self) -> bool:
+        return self.settings.inputs.knee == "fitted"
 
     @property
     def ranges(self) -> list[str]:
@@ -99,6 +117,13 @@ class Info(Section):
 
     def changed(self, settings: Settings, seed: int) -> Self:
         """With other settings, whose every `auto` is decided as it is for this robot and teacher."""
+        if self.outputs.kind != "command":
+            settings = settings.for_table(self.outputs.kind == "numbers")
+        if not self.max_range and settings.inputs.knee != "fitted":
+            raise UsageError(
+                "These settings scale the inputs as ranges, and there is no maximum range. Give --max-range, or set "
+                "inputs.knee=fitted."
+            )
         kind = teacher_kind(script_of(self.teacher, self.profile.teacher) if self.profile else self.teacher)
         decided = settings.decided(
             self.outputs.kind == "command",
@@ -110,7 +135,10 @@ class Info(Section):
 
     def readings(self, ranges: np.ndarray, max_range: float | None = None) -> np.ndarray:
         """Ranges as the learner takes them. `max_range` is in their units, where those are not the model's."""
-        return np.rint(np.minimum(ranges / (max_range or self.max_range), 1) * self.shape.range).astype(np.int32)
+        if self.fitted:
+            same_units = ranges * (self.max_range / max_range) if max_range and self.max_range else ranges
+            return np.maximum(np.minimum(same_units, self.max_range or LARGEST), -LARGEST).astype(np.float32)
+        return np.rint(np.clip(ranges / (max_range or self.max_range), 0, 1) * self.shape.range).astype(np.int32)
 
     def encode(self) -> bytes:
         return self.model_dump_json().encode()
@@ -157,6 +185,10 @@ class Model:
             raise RavqbotError(
                 f"{source} has a plan that does not follow from its settings, in {(wrong or ['its size'])[0]:.60}. "
                 "Use another copy."
+            )
+        if wrong_word := out_of_bounds(model.plan, np.frombuffer(model.state, np.int32)):
+            raise RavqbotError(
+                f"{source} passes its checksums, but no learner leaves its {wrong_word} so. Use another copy."
             )
         return model
 

@@ -38,7 +38,7 @@ class BehaviourSettings(Section):
 class InputsSettings(Section):
     sensors: Literal["auto", "ranges", "lines", "all"] = "auto"
     clean: bool = True
-    knee: Annotated[float, Field(ge=0, le=1)] | Literal["auto"] = "auto"
+    knee: Annotated[float, Field(ge=0, le=1)] | Literal["auto", "fitted"] = "auto"
     horizon_m: Annotated[float, Field(ge=0.1, le=NO_HORIZON_M)] | Literal["auto"] = "auto"
     previous_command: Literal["auto", "none", "coarse", "exact"] = "auto"
 
@@ -78,6 +78,7 @@ class GovernorSettings(Section):
     person_copies: int = Field(32, ge=1, le=4096)
     person_patience: int = Field(300, ge=1, le=10**9)
     keep_rare: bool = True
+    shares: Literal["auto", "equal", "proportional"] = "auto"
     history: int = Field(5, ge=1, le=256)
     episode_steps: int = Field(9, ge=1, le=64)
 
@@ -92,6 +93,8 @@ class NetworkSettings(Section):
     context_start: float = Field(0.5, ge=0, le=1)
     decay: bool = True
     average: bool = True
+    quick_start: bool | Literal["auto"] = "auto"
+    loss: Literal["auto", "squared", "robust"] = "auto"
     exact_stops: bool = True
 
 
@@ -169,15 +172,33 @@ class Settings(Section):
         horizon_m = (
             max(1.5, 2 * self.teacher.clear_m, 2 * self.teacher.far_m) if drives and not own_teacher else NO_HORIZON_M
         )
-        values = self.model_dump()
         sensors = ("lines" if on_lines else "ranges") if self.inputs.sensors == "auto" else self.inputs.sensors
-        for section, key, value in (
-            ("inputs", "sensors", sensors),
-            ("loop", "rate_hz", 10 if sensors == "ranges" else 25),
-            ("inputs", "knee", 3 / 64 if drives else 1 / 32),
-            ("inputs", "horizon_m", horizon_m),
-            ("inputs", "previous_command", "coarse" if remembers else "none"),
-        ):
+        return self._filled(
+            {
+                "inputs.sensors": sensors,
+                "loop.rate_hz": 10 if sensors == "ranges" else 25,
+                "inputs.knee": 3 / 64 if drives else 1 / 32,
+                "inputs.horizon_m": horizon_m,
+                "inputs.previous_command": "coarse" if remembers else "none",
+                "governor.shares": "equal",
+                "network.quick_start": False,
+                "network.loss": "squared",
+            }
+        )
+
+    def for_table(self, numbers: bool) -> Self:
+        """The same, for a learner of labels or of `numbers`."""
+        # Models of the inputs, and a last command among them, could not follow a scale that changes.
+        steady = self.quantiser.sees == "all" or self.inputs.previous_command in ("coarse", "exact")
+        wanted: dict[str, Any] = {"inputs.knee": 1 / 32 if steady else "fitted", "network.quick_start": True}
+        return self._filled(
+            wanted | ({"governor.shares": "proportional", "network.loss": "robust"} if numbers else {})
+        ).decided()
+
+    def _filled(self, autos: Mapping[str, Any]) -> Self:
+        values = self.model_dump()
+        for name, value in autos.items():
+            section, key = name.split(".")
             if values[section][key] == "auto":
                 values[section][key] = value
         return self.model_validate(values)
@@ -222,7 +243,7 @@ def _parse(text: str) -> Any:
     """A TOML value; or, since nobody quotes words in a shell, the text itself."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except ValueError:
         return text.lower()
 
 

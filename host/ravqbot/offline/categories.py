@@ -1,6 +1,7 @@
 """What `categorize` reads and writes: its settings, the rows of a log or table, and categories.json."""
 
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from ravqbot import tomlfile
-from ravqbot.data.log import is_log, load_log
-from ravqbot.data.tables import is_counter, read_table
+from ravqbot.data.log import Log, is_log, load_log
 from ravqbot.errors import RavqbotError, UsageError, unknown
 from ravqbot.learner import ObserverSettings
-from ravqbot.progress import warn
+from ravqbot.offline.lessons import TableChoice
 from ravqbot_shared.records import DARK, FULL
 
 FILE = "categories.json"
@@ -27,7 +27,8 @@ class Saved(BaseModel):
     """As much of categories.json as `--frozen` needs."""
 
     settings: dict[str, Any]
-    max_range: float
+    max_range: float | None
+    spans: list[tuple[float, float]] | None = None
     columns: list[str] = Field(min_length=1)
     models: list[list[float]] = Field(min_length=1)
 
@@ -53,18 +54,32 @@ def quantiser_settings(given: dict[str, Any], saved: Saved | None) -> ObserverSe
     return settings.model_copy(update={"max_models": values.get("max_models", default_cap)})
 
 
-def read_rows(
-    source: Path, max_range: float | None, columns: str | None, label: str | None, saved_columns: list[str] | None
-) -> tuple[list[str], np.ndarray, float, np.ndarray | None]:
-    """Column names, rows from 0 to 1, the maximum range, and any label of each row."""
+@dataclass(frozen=True)
+class Rows:
+    names: list[str]
+    scaled: np.ndarray  # from 0 to 1
+    max_range: float | None
+    spans: np.ndarray  # for each column, the values at 0 and 1
+    labels: np.ndarray | None = None
+    log: Log | None = None
 
+
+def read_rows(source: Path, choice: TableChoice, saved: Saved | None) -> Rows:
+    """Ranges share one scale, and other numbers each span their own."""
+    max_range, columns = saved.max_range if saved and choice.max_range is None else choice.max_range, choice.columns
     if not is_log(source):
-        table = read_table(source, max_range=max_range, purpose="categorize", columns=columns, label=label)
-        for name in filter(is_counter, () if columns else table.names):
-            warn(f"The column {name!r} is taken as a range. To leave it out, pick the others with --columns.")
-        max_range = max_range or table.max_range
+        expected = saved.columns if saved and not choice.sectors else []
+        table = replace(choice, max_range=max_range).read(source, purpose="categorize", expect_names=expected)
+        values, max_range = table.ranges, max_range or table.max_range
+        names = [f"sector{n + 1}" for n in range(choice.sectors)] if choice.sectors else table.names
+        spans = np.array(
+            [(0, max_range)] * len(names)
+            if max_range
+            else (saved and saved.spans) or np.c_[values.min(0), values.max(0)]
+        )
+        scaled = np.clip((values - spans[:, 0]) / np.where(np.ptp(spans, axis=1), np.ptp(spans, axis=1), 1), 0, 1)
         labels = np.array(table.labels, object)[table.label_index] if table.labels else None
-        return table.names, np.minimum(table.ranges / max_range, 1), max_range, labels
+        return Rows(names, scaled, max_range or None, spans, labels)
 
     log = load_log(source)
     info = log.model.info
@@ -79,8 +94,9 @@ def read_rows(
     known = dict(zip(("forward", "turn"), (log.commands("motor").T / FULL + 1) / 2, strict=True))
     known |= {name: scaled[:, group].min(axis=1) for name, group in groups.items() if group}
     known |= {name.lower(): scaled[:, index] for index, name in enumerate(info.sensors)}
-    names = [name.strip() for name in columns.split(",")] if columns else saved_columns or info.inputs
+    names = [name.strip() for name in columns.split(",")] if columns else saved.columns if saved else info.inputs
     for name in names:
         if name.lower() not in known:
             raise unknown("column", name, known)
-    return names, np.column_stack([known[name.lower()] for name in names]), max_range, None
+    rows = np.column_stack([known[name.lower()] for name in names])
+    return Rows(names, rows, max_range, np.array([(0, max_range)] * len(names)), log=log)

@@ -1,6 +1,8 @@
 """The learner with no robot: `ravqbot.Learner`."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -11,117 +13,183 @@ from numpy.typing import ArrayLike
 from ravqbot import tomlfile
 from ravqbot.errors import RavqbotError, UsageError, unknown
 from ravqbot.hardware import MAX_SONARS
-from ravqbot.learner import MAX_OUTPUTS, Info, Model, Outputs, Settings, SettingsChoice, load_model, load_settings
+from ravqbot.learner import MAX_OUTPUTS, Info, Model, Outputs, Settings, SettingsChoice, load_model
 from ravqbot.offline.lessons import Lesson
-from ravqbot.offline.train import predict, train
+from ravqbot.offline.rows import as_table
+from ravqbot.offline.train import Trainer
 
-# A robot spends most of its inputs' resolution on near ranges. Other streams are better scaled evenly.
-DEFAULTS = load_settings(assignments=["inputs.knee=0"])
+_UNNAMED = re.compile(r"(input|output|sector)?\d+")
 
 
 class Learner:
     """Learns from a stream, a row at a time, and rehearses its rare cases so that they are not forgotten.
 
-    Inputs run from 0 to `max_range`. `outputs` is a list of labels, or how many numbers there are in a target, each
-    within `target_range`. `settings` are as for `--set`, such as `{"network.hidden": 8}`.
+    `inputs` is how many numbers there are in a row, or their names. `outputs` is a list of labels, or how many numbers
+    there are in a target. `settings` are as for `--set`, such as `{"network.hidden": 8}`.
     """
 
     def __init__(
         self,
-        inputs: int,
-        outputs: int | Sequence[str],
+        inputs: int | Collection[str],
+        outputs: int | Collection[Any],
         *,
-        max_range: float = 1,
-        target_range: tuple[float, float] = (-1, 1),
+        max_range: float | None = None,
+        target_range: tuple[float, float] | None = None,
         settings: Mapping[str, Any] | Settings | None = None,
         seed: int = 1,
     ) -> None:
-        if not 1 <= inputs <= MAX_SONARS:
-            raise UsageError(f"Got {inputs} inputs. Give from 1 to {MAX_SONARS}.")
         if not isinstance(settings, Settings):
-            settings = SettingsChoice.of(settings).load(DEFAULTS)
+            settings = SettingsChoice.of(settings).load()
+        if max_range is not None and not max_range > 0:
+            raise UsageError(f"max_range is {max_range}. Give a number above 0, or leave it out.")
+        if settings.for_table(False).inputs.knee != "fitted":
+            max_range, target_range = max_range or 1, target_range or (-1, 1)
         info = {
             "settings": settings,
             "seed": seed,
-            "sensors": [f"input{n + 1}" for n in range(inputs)],
-            "max_range": max_range,
-            "outputs": _meaning(outputs, *target_range),
+            "sensors": [str(name) for name in _listed(inputs, "input", MAX_SONARS)],
+            "max_range": max_range or 0,
+            "outputs": _meaning(outputs, target_range),
         }
-        self.model = Model.fresh(tomlfile.check(Info, info, "Bad learner").changed(settings, seed))
-        self.model.imitator()
+        self._bind(Model.fresh(tomlfile.check(Info, info, "Bad learner").changed(settings, int(seed))))
+
+    def _bind(self, model: Model, source: object = "This") -> None:
+        self._trainer = Trainer(model, source)
+        meaning = model.info.outputs
+        self._labels = np.array(
+            meaning.labels or meaning.names, object if len(set(map(type, meaning.labels))) > 1 else None
+        )
+        self._indexes = {
+            label: index for labels in (meaning.names, meaning.labels) for index, label in enumerate(labels)
+        }
+
+    @property
+    def model(self) -> Model:
+        """A copy of what it has learned."""
+        return self._trainer.model
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """A model from `save`, a board, `ravqbot replay` or `ravqbot sim`."""
         learner = cls.__new__(cls)
-        learner.model = load_model(Path(path))
-        learner.model.imitator(path)
+        learner._bind(load_model(Path(path)), path)
         return learner
 
     def save(self, path: str | PathLike[str]) -> None:
         self.model.save(Path(path))
 
+    def __getstate__(self) -> Model:
+        return self.model
+
+    def __setstate__(self, model: Model) -> None:
+        self._bind(model)
+
     def fit(self, rows: ArrayLike, targets: ArrayLike) -> Self:
         """Learn the rows in order, going on from all that was learned before."""
+        trainer = self._trainer
         readings, encoded = self._readings(rows), self._targets(targets)
         if len(readings) != len(encoded):
             raise RavqbotError(f"Got {len(readings)} rows and {len(encoded)} targets. Give a target for each row.")
-        self.model = train(Lesson(self.model.info, readings, encoded), self.model).model
+        if (
+            hasattr(rows, "columns")
+            and all(map(_UNNAMED.fullmatch, trainer.info.sensors))
+            and not trainer.learner.taught_steps[0]
+        ):
+            trainer.info = trainer.info.model_copy(update={"sensors": [str(name) for name in rows.columns]})
+        trainer.teach(Lesson(trainer.info, readings, encoded))
         return self
 
     def predict(self, rows: ArrayLike) -> np.ndarray:
         """A label, or a row of numbers, for each row."""
-        meaning = self.model.info.outputs
-        values = meaning.decode(predict(self.model, self._readings(rows)))
-        return np.array(meaning.names)[values] if meaning.kind == "labels" else values
+        meaning = self._trainer.info.outputs
+        values = meaning.decode(self._outputs(rows))
+        return self._labels[values] if meaning.kind == "labels" else values
+
+    def scores(self, rows: ArrayLike) -> np.ndarray:
+        """For each row, every label's share of the network's output. The shares add up to 1."""
+        if self._trainer.info.outputs.kind != "labels":
+            raise UsageError("This learner gives numbers, and only labels have scores. Use predict.")
+        levels = self._outputs(rows) + 1.0
+        return np.asarray(levels / levels.sum(axis=1, keepdims=True))
+
+    def _outputs(self, rows: ArrayLike) -> np.ndarray:
+        readings = self._readings(rows)
+        if not self._trainer.learner.taught_steps[0]:
+            raise RavqbotError("This learner has been taught nothing, so it could only guess. Call fit first.")
+        return self._trainer.predict(readings)
 
     def _readings(self, rows: ArrayLike) -> np.ndarray:
-        values = _table(rows, len(self.model.info.sensors), "inputs")
-        if values.min() < 0:
-            raise RavqbotError(f"The inputs go down to {values.min():g}. Shift them, so that none is below 0.")
-        return self.model.info.readings(values)
+        info = self._trainer.info
+        values = as_table(_by_name(rows, info.sensors), len(info.sensors), "inputs")
+        if info.no_echo not in (None, "none"):
+            values = np.where(values == float(str(info.no_echo)), info.max_range, values)
+        if not info.fitted and values.min() < 0:
+            raise RavqbotError(
+                f"The inputs go down to {values.min():g}, and this model takes ranges. Give none below 0."
+            )
+        return info.readings(values)
 
     def _targets(self, targets: ArrayLike) -> np.ndarray:
-        meaning = self.model.info.outputs
+        meaning = self._trainer.info.outputs
         if meaning.kind == "labels":
-            labels, where = np.unique(np.asarray(targets, str).ravel(), return_inverse=True)
-            if strangers := set(labels.tolist()) - set(meaning.names):
-                raise unknown("label", min(strangers), meaning.names)
-            return meaning.encode(np.array([meaning.names.index(label) for label in labels], int)[where])
-        values = _table(targets, len(meaning.names), "targets")
-        low, high = np.array(meaning.low or [-1]), np.array(meaning.high or [1])
-        if ((values < low) | (values > high)).any():
-            raise RavqbotError(
-                f"The targets run from {values.min():g} to {values.max():g}, and this learner's from {low.min():g} "
-                f"to {high.max():g}. Make one with a wider target_range."
-            )
+            labels, known = np.asarray(targets, object).ravel().tolist(), self._indexes
+            try:
+                return meaning.encode(np.array([known[each if each in known else str(each)] for each in labels], int))
+            except (KeyError, TypeError) as error:
+                raise unknown("label", str(error.args[0]), meaning.names) from None
+        values = as_table(_by_name(targets, meaning.names, False), len(meaning.names), "targets")
+        if np.isinf(values).any():
+            raise RavqbotError(f"Row {np.isinf(values).any(axis=1).argmax()} of the targets is infinite. Drop it.")
+        if not meaning.fitted:
+            low, high = np.array(meaning.low or [-1]), np.array(meaning.high or [1])
+            if ((values < low) | (values > high)).any():
+                raise RavqbotError(
+                    f"The targets run from {values.min():g} to {values.max():g}, and this learner's from {low.min():g} "
+                    f"to {high.max():g}. Make one with a wider target_range."
+                )
         return meaning.encode(values)
 
 
-def _meaning(outputs: int | Sequence[str], low: float, high: float) -> Outputs:
-    count = outputs if isinstance(outputs, int) else len(outputs)
-    if not 1 <= count <= MAX_OUTPUTS:
-        raise UsageError(f"Got {count} outputs or labels. Give from 1 to {MAX_OUTPUTS}.")
-    if not isinstance(outputs, int):
-        if isinstance(outputs, str) or len(set(outputs)) < count:
-            raise UsageError(f"Got the labels {outputs!r}. Give a list of different words.")
-        return Outputs(kind="labels", names=[str(label) for label in outputs])
+def _listed(given: int | Collection[Any], what: str, limit: int) -> list[Any]:
+    """Names or labels as plain Python values; or for a count, that many names."""
+    if isinstance(given, str) or not isinstance(given, Integral | Collection):
+        raise UsageError(f"Got {given!r} for the {what}s. Give how many there are, or a list of different words.")
+    count = int(given) if isinstance(given, Integral | int) else len(given)
+    if not 1 <= count <= limit:
+        raise UsageError(f"Got {count} {what}s. Give from 1 to {limit}.")
+    if isinstance(given, Integral | int):
+        return [f"{what}{n + 1}" for n in range(count)]
+    values = [value.item() if isinstance(value, np.generic) else value for value in given]
+    if len(set(map(str, values))) < count:
+        raise UsageError(f"Got {values!r} for the {what}s. Give a list of different words.")
+    return sorted(values, key=str) if isinstance(given, set | frozenset) else values
+
+
+def _meaning(outputs: int | Collection[Any], target_range: tuple[float, float] | None) -> Outputs:
+    values = _listed(outputs, "output", MAX_OUTPUTS)
+    if not isinstance(outputs, Integral):
+        typed = [value if isinstance(value, int | float) else str(value) for value in values]
+        names = [str(value) for value in values]
+        return tomlfile.check(
+            Outputs, {"kind": "labels", "names": names, "labels": [] if typed == names else typed}, "Bad labels"
+        )
+    if target_range is None:
+        return Outputs(kind="numbers", names=values)
+    low, high = target_range
     if not -np.inf < low < high < np.inf:
         raise UsageError(f"The target range is {low:g} to {high:g}. Give the lowest target, and then the highest.")
-    names = [f"output{n + 1}" for n in range(count)]
-    return Outputs(kind="numbers", names=names, low=[low] * count, high=[high] * count)
+    return Outputs(kind="numbers", names=values, low=[low] * len(values), high=[high] * len(values))
 
 
-def _table(values: ArrayLike, width: int, what: str) -> np.ndarray:
-    """Rows of `width` numbers. A flat list is one row, or one column where the width is 1."""
-    try:
-        table = np.asarray(values, float)
-    except (TypeError, ValueError):
-        raise RavqbotError(f"The {what} are not a table of numbers. Give rows of {width}.") from None
-    if table.ndim < 2:
-        table = table.reshape((-1, 1) if width == 1 else (1, -1))
-    if table.shape[1:] != (width,) or not table.size:
-        raise RavqbotError(f"The {what} have the shape {np.shape(values)}. Give one or more rows of {width}.")
-    if np.isnan(table).any():
-        raise RavqbotError(f"Row {np.isnan(table).any(axis=1).argmax()} of the {what} holds NaN. Drop or fill it.")
-    return table
+def _by_name(rows: Any, names: list[str], required: bool = True) -> Any:
+    """A DataFrame's columns in the model's order, if the model knows them by name."""
+    if not hasattr(rows, "columns"):
+        return rows
+    theirs = {str(column): column for column in rows.columns}
+    if not (missing := [name for name in names if name not in theirs]):
+        return rows[[theirs[name] for name in names]]
+    if required and not all(map(_UNNAMED.fullmatch, names)) and not all(map(_UNNAMED.fullmatch, theirs)):
+        raise RavqbotError(
+            f"The rows have the columns {', '.join(theirs)}, and lack {', '.join(missing)}. Add or rename those."
+        )
+    return rows

@@ -1,17 +1,21 @@
 """Worlds: walls, and lines on the floor, in metres with y up. The built-in ones are the TOML files beside this."""
 
-from itertools import islice, pairwise
+import math
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from ravqbot import tomlfile
-from ravqbot.errors import UsageError
 from ravqbot.tomlfile import Section
 
 FOLDER = Path(__file__).parent
 MAX_WALLS = 20000
+ROS_SUFFIXES = (".yaml", ".yml")
+PICTURE_SUFFIXES = (".pgm", ".png", ".pnm", ".pbm", ".ppm", ".bmp", ".jpg", ".jpeg", ".gif", ".tif", ".tiff")
+_LEG_ANGLES = [math.tau * side / 12 for side in range(12)]  # one side is always within 15 degrees of square on
 
 Metres = Annotated[float, Field(ge=-1000, le=1000)]
 
@@ -40,32 +44,35 @@ class World(Section):
         return [(*start, *end) for line in self.lines for start, end in pairwise(line)]
 
 
-class _Bitmap(Section):
-    """The keys of a world file that draw walls from a picture."""
+class _Shapes(Section):
+    """The keys of a world file that become walls."""
 
-    bitmap: str
-    resolution_m: float = Field(gt=0, le=1)  # the side of a pixel
-    invert: bool = False
-    start: tuple[Metres, Metres, float]
     walls: list[Any] = Field(default_factory=list)
+    boxes: list[tuple[Metres, Metres, Metres, Metres]] = Field(default_factory=list)  # two opposite corners
+    legs: list[tuple[Metres, Metres, Annotated[float, Field(gt=0, le=100)]]] = Field(
+        default_factory=list
+    )  # and a radius
+
+    def outlines(self) -> Iterator[list[tuple[float, float]]]:
+        for x1, y1, x2, y2 in self.boxes:
+            yield [(x1, y1), (x1, y2), (x2, y2), (x2, y1)]
+        for x, y, radius in self.legs:
+            yield [
+                (round(x + radius * math.cos(angle), 6), round(y + radius * math.sin(angle), 6))
+                for angle in _LEG_ANGLES
+            ]
 
 
 def load_world(name: str | Path) -> World:
-    """A built-in world by name, or the user's own TOML file."""
+    """A built-in world by name, the user's own TOML file, or a ROS map."""
     path = tomlfile.locate("world", name, FOLDER)
-    values = {"name": path.stem} | tomlfile.read(path)
+    is_map = path.suffix.lower() in ROS_SUFFIXES + PICTURE_SUFFIXES
+    values: dict[str, Any] = {"name": path.stem} | ({"bitmap": path.name} if is_map else tomlfile.read(path))
+    shapes = tomlfile.check(_Shapes, {key: values.pop(key) for key in _Shapes.model_fields if key in values}, path)
+    walls = shapes.walls + [(*a, *b) for corners in shapes.outlines() for a, b in pairwise([*corners, corners[0]])]
     if "bitmap" in values:
-        own = {key: values.pop(key) for key in _Bitmap.model_fields if key in values}
-        plan = tomlfile.check(_Bitmap, own, path)
-        values |= {"start": plan.start, "walls": plan.walls + _traced_walls(plan, path.parent)}
-    return tomlfile.check(World, values, path)
+        from ravqbot.worlds.maps import read_map  # only these worlds need the imaging libraries
 
-
-def _traced_walls(plan: _Bitmap, folder: Path) -> list[Any]:
-    from ravqbot.worlds.bitmap import trace_walls  # only these worlds need the imaging libraries
-
-    path = folder / plan.bitmap
-    walls = list(islice(trace_walls(path, plan.resolution_m, plan.invert, plan.start[:2]), MAX_WALLS + 1))
-    if len(walls) > MAX_WALLS:
-        raise UsageError(f"{path} makes more than the limit of {MAX_WALLS} walls. Remove speckle and shading.")
-    return walls
+        values["start"], traced = read_map(values, path)
+        walls += traced
+    return tomlfile.check(World, values | {"walls": walls}, path)

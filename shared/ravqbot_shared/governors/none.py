@@ -5,6 +5,7 @@ from . import GovernorBase
 
 class Governor(GovernorBase):
     def step(self, winner: int, by_person: int) -> None:
-        self.enqueue()
+        newest = self.head[0]
+        self.enqueue()  # a fitted scale needs samples, so there may be more slots than one
         for index in range(len(self.picks)):
-            self.picks[index] = 0
+            self.picks[index] = newest

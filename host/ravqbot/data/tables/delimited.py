@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ravqbot.errors import RavqbotError
+from ravqbot.progress import warn
 
 MAX_LINE_CHARS = 10_000
 MAX_ROWS = 5_000_000
@@ -26,6 +27,8 @@ NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | r
 NUMBER_LIKE = re.compile(r"[-+\u2212(]?\d[\d.,\s]*([-)]|[mc]?m)?")
 MISSING = {"nan", "-nan", "inf", "-inf", "na", "n/a", "#n/a", "null"}
 LABEL_HEADINGS = {"label", "class", "action", "command", "target"}
+TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AP]M)?")
+MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d[.:]\d+ -> ")  # the Arduino IDE's, before each line
 SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -39,6 +42,11 @@ class Column:
     index: int  # from 0
     name: str  # empty if no header names it
     words: bool  # holds more words than numbers
+    times: bool  # holds dates or times of day
+
+    @property
+    def title(self) -> str:
+        return self.name or str(self.index + 1)
 
     def __str__(self) -> str:
         return f"column {self.index + 1}" + (f" ({self.name:.40})" if self.name else "")
@@ -54,7 +62,7 @@ class TableFile:
     """A table's delimiter, decimal mark, header and columns, judged from its first lines."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.unfinished_line = path, 0
         _, lines = next(self._chunks_of_lines(), (1, []))
         self._delimiter = _find_delimiter([line for line in lines if line.strip()][:SAMPLE_LINES])
         rows = list(islice(self._split(1, lines), SAMPLE_LINES))
@@ -63,7 +71,7 @@ class TableFile:
         start = next((i for i, row in enumerate(rows) if _is_data(row.cells, typical, spaced)), None)
         if start is None:
             raise RavqbotError(
-                f"{path} has no rows of numbers. Expected a row of ranges for each step, separated by "
+                f"{path} has no rows of numbers. Expected a row of readings for each step, separated by "
                 "commas, semicolons, tabs or spaces, with no units in the cells."
             )
         # A row that ends in one of the labels is data, even if every reading in it is unreadable.
@@ -84,10 +92,14 @@ class TableFile:
     def fault(self, line: int, column: Column, problem: str) -> RavqbotError:
         return RavqbotError(f"{self.path}, line {line}, {column}: {problem}.")
 
+    def refuse(self, bad: np.ndarray, lines: np.ndarray, columns: Sequence[Column], problem: str) -> None:
+        for row, column in np.argwhere(bad)[:1]:
+            raise self.fault(lines[row], columns[column], problem)
+
     def read(
         self, numbers: Sequence[Column], words: Column | None, optional: Collection[Column] = ()
     ) -> Iterator[Chunk]:
-        """The chosen columns, a chunk at a time. An empty cell of an `optional` column reads as NaN."""
+        """The chosen columns, a chunk at a time. An empty or non-finite cell of an `optional` column reads as NaN."""
         count = 0
         for first, lines in self._chunks_of_lines(self._first_line):
             chunk = self._read_fast(first, lines, numbers, words)
@@ -102,13 +114,13 @@ class TableFile:
             with self.path.open(encoding="utf-8-sig") as file:
                 source = islice(iter(partial(file.readline, MAX_LINE_CHARS + 1), ""), first - 1, None)
                 while lines := list(islice(source, CHUNK_LINES)):
-                    for number, line in enumerate(lines, first):
-                        if len(line) > MAX_LINE_CHARS and not line.endswith("\n"):
-                            raise RavqbotError(
-                                f"{self.path}, line {number} is longer than the limit of "
-                                f"{MAX_LINE_CHARS:,} characters. Put each step on a line of its own."
-                            )
-                    yield first, lines
+                    for number in (n for n, line in enumerate(lines, first) if line[-1] != "\n"):
+                        self.unfinished_line = number
+                        if len(lines[number - first]) > MAX_LINE_CHARS:
+                            problem = f"it is over the limit of {MAX_LINE_CHARS:,} characters"
+                            raise RavqbotError(f"{self.path}, line {number}: {problem}. Give each step its own line.")
+                    stamped = any(map(MONITOR_STAMP.match, lines[-3:]))
+                    yield first, [MONITOR_STAMP.sub("", line) for line in lines] if stamped else lines
                     first += len(lines)
         except UnicodeDecodeError:
             raise RavqbotError(f"{self.path} is not UTF-8 text. Save it again as CSV UTF-8.") from None
@@ -147,7 +159,11 @@ class TableFile:
             name = self._header[index] if index < len(self._header) else ""
             cells = [cells[index] for cells in data if index < len(cells) and cells[index]]
             numeric = sum(_is_numeric(cell) or bool(NUMBER_LIKE.fullmatch(cell)) for cell in cells)
-            columns.append(Column(index, name, 2 * numeric < len(cells)))
+            columns.append(
+                Column(
+                    index, name, 2 * numeric < len(cells), 2 * sum(map(bool, map(TIME.fullmatch, cells))) > len(cells)
+                )
+            )
             if name or cells:
                 used.append(index)
         return columns[used[0] : used[-1] + 1] if used else columns  # without a spreadsheet's empty margins
@@ -194,6 +210,9 @@ class TableFile:
             line, cells = row
             if _is_comment(cells) or cells == self._header:
                 continue
+            if len(cells) < width and line == self.unfinished_line > self._first_line:
+                warn(f"{self.path}, line {line} is cut short, and is left out.")
+                continue
             if len(cells) < width or any(cells[width:]):
                 raise RavqbotError(
                     f"{self.path}, line {line}, column {min(len(cells), width) + 1}: expected {width} cells "
@@ -209,21 +228,16 @@ class TableFile:
 
     def _number(self, row: Row, column: Column, may_be_empty: bool) -> float:
         cell = row.cells[column.index]
-        if not cell and may_be_empty:
+        if may_be_empty and (not cell or cell.lower() in MISSING):
             return math.nan
         if not NUMBER.fullmatch(cell) or abs(value := float(cell.replace(",", "."))) > LARGEST_NUMBER:
             found = f"{cell[:40]!r} is not a finite number" if cell else "the cell is empty"
-            advice = "Enter a plain number, or remove the row"
-            if column.words:
-                advice = "Choose the ranges with --columns, or name a column of labels with --label"
+            advice = "Choose with --columns and --label" if column.words else "Enter a plain number, or remove the row"
+            advice += '. If it means "nothing seen", give --no-echo nan' * (not cell or cell.lower() in MISSING)
             raise self.fault(row.line, column, f"{found}. {advice}")
         if self._decimal and self._decimal.translate(SWAP_MARKS) in cell:
-            raise self.fault(
-                row.line,
-                column,
-                f"found {cell!r}, but the table's decimal mark is {self._decimal!r}. "
-                "Use one mark throughout, and no thousands separators",
-            )
+            found = f"found {cell!r}, but the table's decimal mark is {self._decimal!r}"
+            raise self.fault(row.line, column, f"{found}. Use one mark throughout, and no thousands separators")
         return value
 
 

@@ -1,51 +1,54 @@
-"""Catch a table whose units contradict its maximum range, which scaling would flatten to all 1 or all 0."""
+"""Catch values that would be learned wrongly: other units, zeros for no echo, and a wild target."""
 
 import numpy as np
 
+from ravqbot.data.tables.delimited import Column, TableFile
 from ravqbot.errors import RavqbotError
+from ravqbot.progress import warn
 
 SAMPLE_ROWS = 20_000
-MIN_SHARE_IN_RANGE = 0.1
-MIN_SHARE_OF_RANGE = 1 / 50  # metres against centimetres is 1/100
-MAX_SENTINELS = 8  # distinct values that a dead sonar's column may hold
+MAX_CODES = 8  # distinct values of a dead sonar or a switch
 
 
-def check_units(ranges: np.ndarray, max_range: float, source: str, columns: list[str]) -> None:
+def check_units(ranges: np.ndarray, max_range: float, source: str, columns: list[Column]) -> None:
     sample = ranges[:: 1 + len(ranges) // SAMPLE_ROWS]
-    readings = sample[sample > 0]  # zero is the same in any unit
-    if not readings.size:
+    if not (readings := sample[sample > 0]).size:  # zero is the same in any unit
         return
-    advice = f"Give --max-range in the table's units; its largest reading is {ranges.max():g}."
-
     # The top value may be a code for "nothing seen", such as 9999, however often it occurs.
-    echoes = readings[readings < readings.max()]
-    echoes = echoes if echoes.size else readings
-    typical = np.median(echoes)
-    if typical > 2 * max_range and np.mean(echoes <= max_range) < MIN_SHARE_IN_RANGE:
-        raise RavqbotError(
-            f"{source}: a typical reading is {typical:g}, far above the maximum range of {max_range:g}, "
-            f"so the units differ. {advice}"
-        )
-
-    seen = echoes[echoes < max_range]
-    if 2 * seen.size > echoes.size and seen.max() < max_range * MIN_SHARE_OF_RANGE:
-        raise RavqbotError(
-            f"{source}: readings reach only {seen.max():g}, far below the maximum range of {max_range:g}, "
-            f"so the units differ. {advice}"
-        )
-
-    # Millimetres with a thousands separator read as 998, 999, 1.000, 1.001.
-    fractions = seen[seen % 1 > 0]
+    echoes = readings[readings < readings.max()] if np.ptp(readings) else readings
+    seen, typical = echoes[echoes < max_range], np.median(echoes)
+    advice = f"the maximum range of {max_range:g}, so the units differ. Give --max-range in the table's units"
+    if typical > 2 * max_range and np.mean(echoes <= max_range) < 0.1:
+        raise RavqbotError(f"{source}: a typical reading is {typical:g}, far above {advice}, such as {ranges.max():g}.")
+    if 2 * seen.size > echoes.size and seen.max() < max_range / 50:  # metres against centimetres is 1/100
+        raise RavqbotError(f"{source}: readings reach only {seen.max():g}, far below {advice}.")
+    fractions = seen[seen % 1 > 0]  # millimetres with a thousands separator read as 998, 999, 1.000, 1.001
     if max_range >= 1000 > readings.max() and fractions.size and fractions.max() < max_range / 500:
-        raise RavqbotError(
-            f"{source}: {fractions[0]:.3f} among whole numbers looks like {fractions[0] * 1000:.0f} with a "
-            "thousands separator. Save the table again without separators."
-        )
+        found = f"{fractions[0]:.3f} among whole numbers looks like {fractions[0] * 1000:.0f}"
+        raise RavqbotError(f"{source}: {found} with a thousands separator. Save the table again without separators.")
+    for column, values in zip(columns, sample.T, strict=False):
+        if (distinct := np.unique(values[values > 0])).size > MAX_CODES and distinct[0] > 10 * max_range:
+            raise RavqbotError(f"{source}: {column} runs from {distinct[0]:g} up, far above {advice}, or leave it out.")
 
-    for column, values in zip(columns, sample.T, strict=True):
-        distinct = np.unique(values[values > 0])
-        if distinct.size > MAX_SENTINELS and distinct[0] > 10 * max_range:
-            raise RavqbotError(
-                f"{source}: {column} runs from {distinct[0]:g} to {distinct[-1]:g}, far above the maximum "
-                f"range of {max_range:g}. Convert it to the others' units, or leave it out with --columns."
-            )
+
+def check_zeros(inputs: np.ndarray, source: str, are_ranges: bool) -> None:
+    """A robot that touches a wall was near it just before. A row of nothing but zeros is some other event."""
+    sample = inputs[:SAMPLE_ROWS, [np.unique(values).size > MAX_CODES for values in inputs[:SAMPLE_ROWS].T]]
+    sample = sample[sample.any(axis=1) | (sample.shape[1] == 1)]
+    before = sample[:-1][(sample[1:] == 0) & (sample[:-1] > 0)]
+    if sample.size and sample.min() == 0 and before.size > max(10, sample.size / 100):
+        near, far = np.quantile(sample[sample > 0], [0.01, 0.1])
+        if np.median(before) > far and near > far / 3:  # small values would lead up to a true zero
+            message = f"{source} has many zeros among far readings. If 0 means no echo, give --no-echo 0"
+            if are_ranges:
+                raise RavqbotError(f"{message}; if it means touching, --no-echo none.")
+            warn(f"{message}.")
+
+
+def check_outliers(file: TableFile, targets: np.ndarray, lines: np.ndarray, columns: list[Column]) -> None:
+    for values, column in zip(targets.T, columns, strict=True):
+        low, high = np.quantile(values, [0.005, 0.995], method="nearest")
+        wild = (values > high + 16 * (high - low)) | (values < low - 16 * (high - low))
+        if wild.any() and high > low:
+            problem = f"{values[wild][0]:g} is far outside the other targets, {low:g} to {high:g}, which would be left "
+            file.refuse(wild[:, None], lines, [column], problem + "a few of the 256 levels. Correct or remove the row")

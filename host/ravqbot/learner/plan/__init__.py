@@ -15,6 +15,7 @@ from ravqbot.learner.plan.ico import plan_avoidance
 from ravqbot.learner.plan.quantiser import plan_quantiser
 from ravqbot.learner.settings import Settings, load_settings
 from ravqbot_shared.config import CorePart, GovernorPart, NetworkPart, Part, Parts, Plan
+from ravqbot_shared.scaling import KINDS, SAMPLE_ROWS, SCALE_WORDS
 
 MAX_OUTPUTS = 16
 KEEP_LESSON = ("balanced", "reservoir", "fifo")  # governors whose pool is a fair record of what was taught where
@@ -97,6 +98,8 @@ def _plan_imitation(settings: Settings, shape: Shape) -> Plan:
     core = plan_core(allocator, shape, inputs + shape.outputs, settings)
     core["coarse_previous"] = int(previous == "coarse")
     row = core["at"]["row"][0]
+    if settings.inputs.knee == "fitted":
+        _plan_scales(allocator, settings, core, shape)
 
     observer = plan_quantiser(allocator, "observer", settings.observer, row, [1] * sensed)
     weights = [settings.quantiser.target_weight] * shape.outputs
@@ -110,6 +113,23 @@ def _plan_imitation(settings: Settings, shape: Shape) -> Plan:
     network = _plan_network(allocator, settings, governor, shape.outputs)
     found = Parts(core=core, observer=observer, quantiser=quantiser, governor=governor, network=network)
     return allocator.finish("learner", found)
+
+
+def _plan_scales(allocator: Allocator, settings: Settings, core: CorePart, shape: Shape) -> None:
+    if shape.millimetres or settings.quantiser.sees == "all" or settings.inputs.previous_command != "none":
+        raise UsageError(
+            "inputs.knee=fitted does not go with a robot, quantiser.sees=all or a previous command. Give a number."
+        )
+    columns = shape.sonars + shape.outputs
+    core["fitted"] = 1
+    core["at"] |= {
+        "scales": allocator.keep(SCALE_WORDS * columns + SAMPLE_ROWS * shape.sonars),
+        "tally": allocator.keep(2 * KINDS + SAMPLE_ROWS),
+        "admitted": allocator.keep(1),
+        "values": allocator.scratch(columns),
+        "levels": allocator.scratch(shape.outputs),
+        "table": allocator.scratch(256),
+    }
 
 
 def _ranges_used(settings: Settings, shape: Shape) -> int:
@@ -141,7 +161,7 @@ def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Sett
         ranges_used=_ranges_used(settings, shape),
         headings_deg=shape.headings_deg,
         cleans=int(inputs.clean and shape.millimetres),
-        knee=math.ceil(float(inputs.knee) * shape.range),
+        knee=0 if inputs.knee == "fitted" else math.ceil(float(inputs.knee) * shape.range),
         horizon=min(shape.range, round(1000 * float(inputs.horizon_m))) if shape.millimetres else shape.range,
     )
     return CorePart(**part, range=shape.range, lines=shape.lines)
@@ -151,7 +171,7 @@ def _plan_governor(allocator: Allocator, settings: Settings, core: Part, inputs:
     governor, models, outputs = settings.governor, settings.quantiser.max_models, shape.outputs
     depth = governor.episode_steps if governor.kind == "episodes" else governor.history
     slots = {
-        "none": 1,
+        "none": governor.slots if settings.inputs.knee == "fitted" else 1,
         "models": governor.updates,
         "histories": models * depth,
         "episodes": depth * (1 + max(1, governor.slots // depth)),
@@ -174,7 +194,7 @@ def _plan_governor(allocator: Allocator, settings: Settings, core: Part, inputs:
         exact_stops=int(settings.network.exact_stops and shape.millimetres and governor.kind in KEEP_LESSON),
         person_patience=governor.person_patience,
         keep_rare=int(governor.keep_rare),
-        kind=governor.kind,
+        kind="proportional" if (governor.kind, governor.shares) == ("balanced", "proportional") else governor.kind,
         slots=slots,
         depth=depth,
         updates=governor.updates,
@@ -202,8 +222,10 @@ def _plan_network(allocator: Allocator, settings: Settings, governor: GovernorPa
         max_step = min(63 * friction, 8191 * 8 // max(8, outputs))
         start_steps = [round(0.1 * 2**24 / 1024)] * 3
     else:
-        rate = round((network.rate or 1 / 16) * 4096)
-        max_step = 255 * friction // 1024
+        # A low limit on each step makes a large error count no more than a middling one.
+        usual_rate, limit = (3 / 16, 63) if network.loss == "robust" else (1 / 16, 255)
+        rate = round((network.rate or usual_rate) * 4096)
+        max_step = limit * friction // 1024
         start_steps = [round(0.5 * math.sqrt(3 / (n + 1)) * 2**20 / 1024) for n in (fan_in, network.hidden)] + [0]
 
     count = network.hidden * (fan_in + 1 + outputs) + outputs
@@ -233,6 +255,7 @@ def _plan_network(allocator: Allocator, settings: Settings, governor: GovernorPa
         # Weights that only carry a memory get a faint gradient, which the stronger decay would drown.
         decay_bits=(11 if network.recurrent else 9) if network.decay else 0,
         average=int(network.average),
+        quick_start=int(network.quick_start is True and not sigmoid),
         updates=governor["updates"],
         stride=governor["stride"],
         context=governor["context"],

@@ -125,7 +125,9 @@ def train(
                 decayed = weights[i] - (weights[i] >> plan.decay_bits if plan.decay_bits else 0)
                 weights[i] = clipped(decayed, -plan.max_weight, plan.max_weight)
                 if plan.average:
-                    driving[i] += (weights[i] - driving[i]) >> 5
+                    driving[i] += (weights[i] - driving[i]) >> (
+                        max(0, status.mean_shift - 5) if plan.quick_start else 5
+                    )
 
 
 @kernel

@@ -6,11 +6,9 @@ from pathlib import Path
 
 import contourpy
 import numpy as np
-from PIL import Image
 
 from ravqbot.errors import UsageError
 
-MAX_PIXELS = 4_000_000
 MAX_PIXEL_EDGES = 400_000
 # A drawn diagonal is a staircase up to 1.42 pixels deep, whose steps a sonar would meet square on.
 TOLERANCE_PIXELS = 1.5
@@ -18,21 +16,8 @@ TOLERANCE_PIXELS = 1.5
 Wall = tuple[float, float, float, float]
 
 
-def trace_walls(path: Path, resolution_m: float, invert: bool, start: tuple[float, float]) -> Iterator[Wall]:
-    """The outlines of the free space. The picture's bottom left corner is the origin, and its edge a wall."""
-    solid = _dark_pixels(path) != invert
-    column, row = (int(metres // resolution_m) for metres in start)
-    height, width = solid.shape
-    if not (0 <= column < width and 0 <= row < height):
-        raise UsageError(
-            f"The start {start} is outside {path}, which covers {width * resolution_m:g} x "
-            f"{height * resolution_m:g} m. Move the start, or check resolution_m."
-        )
-    if solid[row, column]:
-        raise UsageError(
-            f"The start {start} is inside a wall of {path}, taking {'light' if invert else 'dark'} pixels as "
-            f"walls. Move the start, or set invert = {str(not invert).lower()} if the colours are reversed."
-        )
+def trace_walls(solid: np.ndarray, path: Path) -> Iterator[Wall]:
+    """The outlines of the free space, in pixels. The picture's edge is a wall."""
     solid = np.pad(solid, 1, constant_values=True)
     if sum(np.count_nonzero(np.diff(solid, axis=axis)) for axis in (0, 1)) > MAX_PIXEL_EDGES:
         raise UsageError(
@@ -41,28 +26,9 @@ def trace_walls(path: Path, resolution_m: float, invert: bool, start: tuple[floa
         )
     # Just under one half, so that pixels which touch at a corner make one wall.
     for outline in contourpy.contour_generator(z=solid.astype(float), line_type="Separate").lines(0.49):
-        points = (_simplify(_corners(np.asarray(outline))) * resolution_m).round(6).tolist()
+        points = _simplify(_corners(np.asarray(outline))).tolist()
         for (x1, y1), (x2, y2) in pairwise(points):
             yield x1, y1, x2, y2
-
-
-def _dark_pixels(path: Path) -> np.ndarray:
-    """Which pixels are nearer the picture's darkest shade than its lightest, bottom row first."""
-    try:
-        with Image.open(path) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise ValueError(f"{file.width} x {file.height} is over the limit of {MAX_PIXELS:,} pixels")
-            image: Image.Image = file
-            if image.has_transparency_data:
-                image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-            shades = np.asarray(image.convert("F"))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise UsageError(
-            f"Cannot use the bitmap {path}: {error}. Give a picture within the limit, by its path from the world file."
-        ) from None
-    if shades.min() == shades.max():
-        raise UsageError(f"{path} is all one shade. Draw dark walls on a light floor.")
-    return shades[::-1] < (shades.min() + shades.max()) / 2
 
 
 def _corners(outline: np.ndarray) -> np.ndarray:
