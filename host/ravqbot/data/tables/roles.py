@@ -90,7 +90,7 @@ def choose_roles(
         count = 0
     elif purpose == "train" and bool(roles.label) == bool(count or taught):
         raise UsageError(
-            f"{file.path} has labels in {roles.label}, so --targets N does not apply. Leave it out, or name the targets."
+            f"{file.path} has labels in {roles.label}, so --targets N does not apply. Leave it out, or name targets."
             if roles.label
             else f"{file.path} does not end in a column of words, so there is nothing to learn. Say how many last "
             "columns are targets with --targets N, name them with --targets A,B, or name the labels with --label."
