@@ -1,4 +1,4 @@
-"""Figures of the whole firmware on the virtual robot: start-up, heap, the loop's period, the log and `pull`."""
+"""Figures of the whole firmware on the virtual robot: ten minutes of teaching with a full pool, and `pull`."""
 
 import subprocess
 import sys
@@ -8,14 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ravqbot.board import Console, Repl
+from ravqbot.bench import cases
+from ravqbot.bench.workbench import Workbench
+from ravqbot.board import Console, Repl, paused
 from ravqbot.board.pull import pull
 from ravqbot.connect import PortChoice, connect
 from ravqbot.data.log import load_log
 from ravqbot.emulator.port import VirtualPort
-from ravqbot_shared.formats import FOLDER
+from ravqbot.robot import RobotChoice
+from ravqbot_shared.formats import FOLDER, MODEL_FILE
+from ravqbot_shared.records import HALTED
 
-STEPS = 468  # three whole blocks
+SEED = 4242
+STEPS = 6000  # ten minutes
 MEASURE_HEAP = """import gc, json
 gc.collect()
 before = gc.mem_alloc()
@@ -24,23 +29,39 @@ config = json.loads(code.read_file('robot.json'))
 loop = code.Loop(config, code.Motors(config['motors']))
 del config
 gc.collect()"""
+HEAP = "(lambda: gc.collect() or gc.mem_alloc() - before)"
 
 
 def on_the_robot(folder: Path) -> None:
     with connect(PortChoice(f"emu:{folder}/pico.img"), flashed=True) as link:
         assert isinstance(link, VirtualPort)
-        chip, console, pings_s = link.robot.chip, Console(link), list[float]()
+        with paused(link) as repl:
+            repl.upload(MODEL_FILE, cases.full_model(RobotChoice().load()).encode())
+            bench = Workbench(repl)
+            kernels = cases.step_case("step")(bench, SEED) | cases.network_case(16, 8, 2)(bench, SEED)
+            ravqs = [cases.ravq_case(bench, SEED + offset) for offset in range(5)]
+        chip, console, pings_s, moving_s = link.robot.chip, Console(link), list[float](), list[float]()
         for sonar in link.robot.profile.sonars:
             chip.on_fall(sonar.trigger or 0, lambda: pings_s.append(chip.time_s))
+        saved = chip.on_flash_operation
+
+        def on_flash_operation(sector: int, before: bytes) -> None:
+            saved(sector, before)
+            moving_s.extend([chip.time_s] * any(link.robot.wheel_duties()))
+
+        chip.on_flash_operation = on_flash_operation
         console.attach()
         console.request("run", STEPS, 0)
-        link.wait(0.5)
+        link.wait(20)
+        began_s = chip.busy_s
+        link.wait(100)
+        period_us = (chip.busy_s - began_s) * 1e3
         pings_s.clear()
-        for _ in range(14):  # up to the first write, with a host asking for the status
-            link.wait(0.8)
+        began_s, polled_s = chip.busy_s, chip.time_s
+        for _ in range(300):
             console.request("status")
+        status_us = (1e6 * (chip.busy_s - began_s) - period_us * 10 * (chip.time_s - polled_s)) / 300
         error_ms = np.abs(1000 * np.diff(pings_s[::3]) - 100)
-        print(f"Loop period: off by {error_ms.mean():.2f} ms on average, {error_ms.max():.2f} ms at worst")
         while console.request("status").mode:
             link.wait(5)
 
@@ -48,17 +69,34 @@ def on_the_robot(folder: Path) -> None:
         began_s = chip.time_s
         link.restart()
         link.wait(1.5)
-        print(f"Power-on to the first ping, with a model to load: {pings_s[0] - began_s:.2f} s")
+        boot_s = pings_s[0] - began_s
         repl = Repl(link)
         pull(repl, folder)
         repl.run(MEASURE_HEAP)
-        print(f"Heap, code included: {repl.call('(lambda: gc.mem_alloc() - before)') / 1024:.1f} KiB")
-        # Make the log as long as one of about eight minutes, for timing the transfer.
-        repl.run(f"data = open('{FOLDER}/0001.rvlog', 'rb').read()")
-        repl.run(f"with open('{FOLDER}/0001.rvlog', 'ab') as f:\n for _ in range(5):\n  f.write(data)")
+        heap_kib = repl.call(HEAP) / 1024
+        repl.run("import ravqbot_journal")
+        journal_kib = repl.call(HEAP) / 1024 - heap_kib
     log = load_log(folder)
-    header_bytes = len(log.model.encode())
-    print(f"An hour of log: {(header_bytes + (log.path.stat().st_size - header_bytes) * 36000 / STEPS) / 1024:.0f} KiB")
+    step_bytes = (log.path.stat().st_size - len(log.model.encode())) / STEPS
+    bursts = np.split(moving_s, np.flatnonzero(np.diff(moving_s) > 0.1) + 1)
+    ravq_us = [max(each[f"ravq_18_5_32{which}_us"] for each in ravqs) for which in ("", "_worst")]
+    for name, figure, most, goal in (
+        ("Stops to write, in 10 minutes", np.count_nonzero(log.flagged(HALTED)[1:]), 5, 0),
+        ("Longest time moving blind, ms", 1000 * (max(np.ptp(burst) for burst in bursts) + chip.page_s), 60, 30),
+        ("Log, bytes a step", step_bytes, 13, 9),
+        ("Teaching step, mean, us", kernels["step_us"], 1500, 900),
+        ("Teaching step, worst, us", kernels["step_worst_us"], 2000, 1200),
+        ("The loop round it, us a period", period_us - kernels["step_us"], 1200, 800),
+        ("A status request, us", status_us, 3000, 1500),
+        ("Train 16-8-2, us", kernels["train_16_8_2_us"], 60, 48),
+        ("RAVQ 18/5/32, mean, us, on the slowest of 5 seeds", ravq_us[0], 220, 150),
+        ("RAVQ 18/5/32, worst, us", ravq_us[1], 800, 400),
+    ):
+        print(f"{name:50} {figure:7.1f}   limit {most:5}, goal {goal:5}   {'met' if figure <= most else 'MISSED'}")
+    print(f"Loop period, while a host polls: off by {error_ms.mean():.2f} ms on average, {error_ms.max():.2f} at worst")
+    print(f"Power-on to the first ping, with a model to load: {boot_s:.2f} s")
+    print(f"Heap at start-up, code included: {heap_kib:.1f} KiB, and {journal_kib:.1f} for the journal's code")
+    print(f"An hour of log: {step_bytes * 36000 / 1024:.0f} KiB")
 
 
 def transfers(folder: Path) -> None:

@@ -16,3 +16,12 @@ def test_a_wrong_choice_names_its_key(tmp_path):
     (tmp_path / "mine.toml").write_text(PICO.replace('"LED"', '"lamp"'))
     with pytest.raises(UsageError, match=r"led\.pin is 'lamp', but it should be 'LED'"):
         load_profile(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize(
+    "text", ["a = " + "9" * 5000, "a." * 40000 + "a = 1", '"a b" . ' * 9000 + "a = 1"], ids=["integer", "key", "quoted"]
+)
+def test_absurd_toml_is_refused(tmp_path, text):
+    (tmp_path / "t.toml").write_text(text)
+    with pytest.raises(UsageError, match="not valid TOML"):
+        load_profile(tmp_path / "t.toml")

@@ -5,63 +5,82 @@ import sys
 from time import ticks_diff, ticks_ms
 from typing import Any
 
-from machine import UART, Pin
+from machine import UART, Pin, mem32
 
-from ravqbot_shared.protocol import MAX_REQUEST_BYTES, seal, unseal
+from ravqbot_shared.protocol import MAX_REQUEST_BYTES, QUICK_STATUS, seal, unseal
 
 _CTRL_C = 3
 _NEWLINE = 10
+_PIECE_BYTES = 128  # half of the USB stack's buffer
+_AWAITS_HOST = 1 << 10  # in an endpoint's buffer control register
 
 
 class Serial:
-    def __init__(self, source: Any, sink: Any, is_repl: bool) -> None:
+    def __init__(self, source: Any, sink: Any, is_repl: bool, usb_register: int) -> None:
         self._source = source
         self._sink = sink
         self._is_repl = is_repl
-        self._readable = select.poll()
-        self._readable.register(source, select.POLLIN)
+        self._usb_register = usb_register
+        self.readable = select.poll()
+        self.readable.register(source, select.POLLIN)
         self._writable = select.poll()
         self._writable.register(sink, select.POLLOUT)
         self._byte = bytearray(1)
         self._line = bytearray(MAX_REQUEST_BYTES)
         self._length = 0
         self._reply = b""
-        self._unsent = 0
+        self.unsent = 0
 
     def reply(self, text: str) -> None:
         """Queue a reply, in place of any that the host has left unread."""
         self._reply = seal(text)
-        self._unsent = len(self._reply)
+        self.unsent = len(self._reply)
 
     def pump(self, until_ms: int) -> str | None:
-        """Move bytes until a line ends, or the deadline. Gives a request, "" for a damaged one, or None."""
-        while _ready(self._readable) and ticks_diff(until_ms, ticks_ms()) > 0:
-            self._source.readinto(self._byte)
-            byte, length = self._byte[0], self._length
-            if byte == _CTRL_C and self._is_repl:
-                raise KeyboardInterrupt
-            if byte == _NEWLINE and length:
-                self._length = 0
-                return unseal(bytes(self._line[:length])) or ""
-            if byte != _NEWLINE and length < MAX_REQUEST_BYTES:
-                self._line[length] = byte
-                self._length += 1
-        # A poll promises room for only one byte, and a write that does not fit blocks for half a second.
-        while self._unsent and _ready(self._writable) and ticks_diff(until_ms, ticks_ms()) > 0:
-            self._sink.write(self._reply, len(self._reply) - self._unsent, 1)
-            self._unsent -= 1
+        """Move bytes until a line ends, or for a moment. Gives a request, "" for a damaged one, or None."""
+        poll, read, cell, line, length = (
+            self.readable.ipoll,
+            self._source.readinto,
+            self._byte,
+            self._line,
+            self._length,
+        )
+        for _ in poll(0):  # unlike `poll`, `ipoll` allocates nothing
+            while True:
+                read(cell)
+                byte = cell[0]
+                if byte >= QUICK_STATUS and not length:
+                    self._length = 0
+                    return str(byte) + " status"
+                if byte > _NEWLINE and length < MAX_REQUEST_BYTES:
+                    line[length] = byte
+                    length += 1
+                elif byte == _CTRL_C and self._is_repl:
+                    raise KeyboardInterrupt
+                elif byte == _NEWLINE and length:
+                    self._length = 0
+                    return unseal(bytes(line[:length])) or ""
+                elif ticks_diff(until_ms, ticks_ms()) <= 0:
+                    break
+                for _ in poll(0):
+                    break
+                else:
+                    break
+            self._length = length
+        # A write that does not fit blocks for half a second, and a poll promises room for only one byte.
+        # But if the host has taken the last packet, then it has all but emptied the buffer.
+        while self.unsent and next(self._writable.ipoll(0), None) and ticks_diff(until_ms, ticks_ms()) > 0:
+            if self._usb_register and mem32[self._usb_register] & _AWAITS_HOST:
+                break
+            size = min(self.unsent, _PIECE_BYTES) if self._usb_register else 1
+            self._sink.write(self._reply, len(self._reply) - self.unsent, size)
+            self.unsent -= size
         return None
 
 
-def open_channels(uart: tuple[int, int, int, int] | None) -> list[Any]:
-    channels = [Serial(sys.stdin.buffer, sys.stdout.buffer, True)]
+def open_channels(uart: tuple[int, int, int, int] | None, usb_register: int) -> list[Any]:
+    channels = [Serial(sys.stdin.buffer, sys.stdout.buffer, True, usb_register)]
     if uart:
         port = UART(uart[0], uart[1], tx=Pin(uart[2]), rx=Pin(uart[3]))
-        channels.append(Serial(port, port, False))
+        channels.append(Serial(port, port, False, 0))
     return channels
-
-
-def _ready(poller: Any) -> bool:
-    for _ in poller.ipoll(0):  # unlike `poll`, this allocates nothing
-        return True
-    return False

@@ -32,7 +32,7 @@ _KICK_MS = 20
 _MARGIN_MS = 4  # the longest that one request, reply or handshake takes
 _LAST_CALL_MS = 12  # before a deadline, to hear the latest from a person who steers
 _COLLECT_MS = 16  # the longest that a collection takes
-_MAX_LITTER = 16  # messages, which between them allocate far less than the free heap
+_MAX_LITTER = 48  # messages, which between them allocate far less than the free heap
 _BACKLOG_MS = 100  # enough to read all that a console can have sent during a write
 
 
@@ -43,8 +43,9 @@ class Loop:
         self._period_ms = config["period_ms"]
         self._steps_in_ping = config["steps_in_ping"]
 
-        self._channels = open_channels(config["uart"])
+        self._channels = open_channels(config["uart"], config["usb_register"])
         self._turn = self._litter = 0
+        self._alert = True  # there may be more to do in a wait than sleep
         if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
             __import__("ravqbot_wifi").serve(self._channels)
 
@@ -60,6 +61,8 @@ class Loop:
         self._session = session = Session(config, learner, motors, self._sonars)
         self._commands = Commands(session)
         session.store.load_model()
+        if passed and session.store.cut_runs:
+            _recover(session.store)
         self._sonars.forget()
         session.fault = session.store.model_fault if passed else "self-test"
         self._extras = config["extras"] and __import__("ravqbot_extras").Extras(config, session)
@@ -81,6 +84,7 @@ class Loop:
                     session.stop("exception", _describe(error))
                 # A driver may fail again in every step, and the console must still be heard.
                 self._led.show(FAULT_PATTERN)
+                self._alert = True
                 self._wait(ticks_ms(), self._period_ms)
 
     def close(self) -> None:
@@ -91,37 +95,63 @@ class Loop:
         self._led.show(0)
 
     def _step_for_ever(self) -> None:
-        sonars = self._sonars
+        sonars, wait, poll = self._sonars, self._wait, self._channels[0].readable.ipoll
+        fire, collect, pings, ping_ms = sonars.fire, sonars.collect, self._pings, self._ping_ms
+        rest_ms = self._period_ms - pings * ping_ms
         due_ms = ticks_ms()
         while True:
             if self._steps_in_ping:  # the echo is timed by a hard interrupt, which a step does not delay
-                sonars.fire()
+                fire()
                 for index in range(self._steps_in_ping):
-                    due_ms = self._wait(due_ms, self._period_ms)
+                    if next(poll(0), None):
+                        self._alert = True
+                    due_ms = wait(due_ms, self._period_ms)
                     if index + 1 == self._steps_in_ping:
-                        sonars.collect()
+                        collect()
                     self._step()
                 continue
-            for _ in range(self._pings):
-                sonars.fire()
-                due_ms = self._wait(due_ms, self._ping_ms)
-                sonars.collect()
+            for index in range(pings):
+                fire()
+                # Requests are carried out just before a step, so while none comes, only the last ping listens.
+                if index + 1 == pings and next(poll(0), None):
+                    self._alert = True
+                due_ms = wait(due_ms, ping_ms)
+                collect()
             self._step()
-            due_ms = self._wait(due_ms, self._period_ms - self._pings * self._ping_ms)
+            if not pings:
+                self._alert = True
+            due_ms = wait(due_ms, rest_ms)
 
     def _wait(self, since_ms: int, duration_ms: int) -> int:
         """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
-        due_ms, motors = ticks_add(since_ms, duration_ms), self._session.motors
-        if motors.kicking and ticks_diff(due_ms, self._kick_end_ms) >= 0:
+        due_ms = ticks_add(since_ms, duration_ms)
+        if self._alert:
+            self._attend(due_ms)
+        left_ms = ticks_diff(due_ms, ticks_ms())
+        if left_ms < 0:
+            return ticks_ms()
+        sleep_ms(left_ms)
+        return due_ms
+
+    def _attend(self, due_ms: int) -> None:
+        session = self._session
+        if session.motors.kicking and ticks_diff(due_ms, self._kick_end_ms) >= 0:
             _sleep_until(self._kick_end_ms)
-            motors.end_kick()
+            session.motors.end_kick()
         # Reading a request can set off a collection, and a soft interrupt would time the echo only after that.
         while self._soft_irq and self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
             sleep_ms(2)
         self._listen(ticks_add(due_ms, -_MARGIN_MS))
-        if self._session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
+        if session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
             self._listen(ticks_add(due_ms, -_MARGIN_MS))
-        return due_ms if _sleep_until(due_ms) else ticks_ms()
+        channels = self._channels
+        self._alert = (
+            len(channels) > 1
+            or self._commands.busy
+            or channels[0].unsent
+            or session.motors.kicking
+            or session.steerer != NOBODY
+        )
 
     def _listen(self, until_ms: int) -> None:
         """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
@@ -145,20 +175,28 @@ class Loop:
         session, button, extras = self._session, self._session.button, self._extras
         if self._sonars.unread:
             return
-        self._commands.serve()
-        while asked := button.take(session.mode != IDLE or session.twitch_steps > 0):
+        if self._commands.busy:
+            self._commands.serve()
+            self._alert = True
+        while (button.down or button.head != button.tail) and (
+            asked := button.take(session.mode != IDLE or session.twitch_steps > 0)
+        ):
             session.press(asked)
         now_ms = ticks_ms()  # a step begins with its readings
         if extras:
             extras.sense()
         session.step(now_ms)
+        if session.littered:
+            session.littered, self._litter, self._alert = False, self._litter + _MAX_LITTER // 8, True
         if session.wrote:
             session.wrote = False
             self._sonars.skips = True  # the write has spoilt any ping that is under way
             self._listen(ticks_add(ticks_ms(), _BACKLOG_MS))
             self._commands.serve()
             session.await_fresh_word()
-        self._kick_end_ms = ticks_add(ticks_ms(), _KICK_MS)
+            self._alert = True
+        if session.motors.kicking:
+            self._kick_end_ms, self._alert = ticks_add(ticks_ms(), _KICK_MS), True
         if button.down:
             self._led.show(HOLD_PATTERNS[button.asking()])
         else:
@@ -167,6 +205,16 @@ class Loop:
             )
         if extras:
             extras.finish()
+
+
+def _recover(store: Store) -> None:
+    micropython.kbd_intr(-1)  # Ctrl-C then waits in the console
+    try:
+        store.open_journal().recover(max(store.cut_runs))
+    except OSError:
+        store.full = True
+    finally:
+        micropython.kbd_intr(3)
 
 
 def _shed_constructors(learner: Behaviour) -> None:
@@ -192,7 +240,8 @@ def _describe(error: Exception) -> str:
     return ": ".join([line.strip() for line in text.getvalue().strip().split("\n")[-2:]])[:200]
 
 
-def main() -> None:
+def main(run: bool = True) -> None:
+    """Without `run`, it only starts up, and so recovers a run that was cut short."""
     config: BoardConfig = read_config("robot")
     motors = Motors(config["motors"])
     loop = None
@@ -201,7 +250,8 @@ def main() -> None:
             __import__("ravqbot_extras").attach_driver(config, motors)
         loop = Loop(config, motors)
         gc.collect()
-        loop.run()
+        if run:
+            loop.run()
     except KeyboardInterrupt:
         pass
     finally:

@@ -32,7 +32,7 @@ class Session(Modes):
         self.motors = motors
         self._sonars = sonars
         self._watchdog = Watchdog(config["watchdog_register"])
-        self._block = Block(len(learner.readings), self._period_ms)
+        self._block = Block(learner, self._period_ms)
         self.button = Button(config["button"], config["hard_irq"])
         self.senses = Senses(config, motors.wheels)
         self.store = Store(learner, config["seed"])
@@ -40,7 +40,7 @@ class Session(Modes):
             self._release = stream.read()
 
         self._busy_us = self._interval_ms = self._late_steps = self.twitch_steps = 0
-        self.wrote = False  # the loop clears it
+        self.wrote = self.littered = False  # the loop clears them
         self._greeted = False
         self._steps_left = self._drive_steps = 0
         self._now_ms = self._stepped_ms = ticks_ms()
@@ -60,7 +60,8 @@ class Session(Modes):
         self.senses.begin()
         self._steps_left, self._drive_steps = teach_steps or drive_steps, drive_steps
         self.steerer = steerer
-        self.steps = self._late_steps = self._block.first_step = self._block.count = 0
+        self._block.advance()
+        self.steps = self._late_steps = self._block.first_step = 0
         # Ctrl-C now arrives through the console, between steps, so it cannot catch the learner half updated.
         micropython.kbd_intr(-1)
         self.mode = mode
@@ -135,7 +136,7 @@ class Session(Modes):
         self.flags = self.senses.flags()
         if self.mode != IDLE:
             self._watchdog.feed()
-            if self.button.down or self._waits_for_person():
+            if self.button.down or (self.steerer != NOBODY and self._waits_for_person()):
                 self._brake()
             else:
                 self._pilot_step()
@@ -151,29 +152,26 @@ class Session(Modes):
             self.store.forget_cut_runs()  # the host has been told
 
     def _pilot_step(self) -> None:
-        pilot = self.pilot
-        now_ms, began_us = self._now_ms, ticks_us()
+        pilot, now_ms, began_us = self.pilot, self._now_ms, ticks_us()
+        guard = pilot.guard
         pilot.learner.clean()
         pilot.step(self.mode | self.flags, self._person)
-        self.motors.drive(pilot.guard.forward, pilot.guard.turn)
-        self.flags = pilot.flags
-        self._busy_us = ticks_diff(ticks_us(), began_us)
+        self.motors.drive(guard.forward, guard.turn)
+        self.flags = flags = pilot.flags
+        self._busy_us = busy_us = ticks_diff(ticks_us(), began_us)
         interval_ms = abs(ticks_diff(now_ms, self._stepped_ms)) if self.steps else 0
         self._stepped_ms = now_ms
         self.steps += 1
-        if self._block.add(pilot, interval_ms, self._busy_us):
-            if self.store.log or pilot.learner.taught_steps[0] != self.store.saved_taught_steps:
-                self._write(self._save)
-            else:
-                self._block.advance()
+        if self._block.add(pilot, interval_ms, busy_us):
+            self._keep_block()
 
         # The guard's distances assume the period. One late step follows every write.
         self._late_steps = self._late_steps + 1 if 2 * self._interval_ms > 3 * self._period_ms else 0
         if self._late_steps == _MAX_LATE_STEPS:
             self.stop("late", str(self._interval_ms))
-        elif self.flags & SONAR_FAULT and self._check_sonars():
+        elif flags & SONAR_FAULT and self._check_sonars():
             return
-        elif self.flags & OFF_LINE and self.steerer == NOBODY:  # a person would steer it back
+        elif flags & OFF_LINE and self.steerer == NOBODY:  # a person would steer it back
             self.stop("lost")
         elif self._steps_left != FOREVER:
             self._steps_left -= 1
@@ -181,6 +179,16 @@ class Session(Modes):
                 self._hand_over()
             elif not self._steps_left:
                 self.stop()
+
+    def _keep_block(self) -> None:
+        store = self.store
+        if self.pilot.guard.hold:  # something is near
+            self._brake()
+        if store.log and store.journal and store.journal.add(self._block):
+            self._sonars.skips = self.littered = True
+        elif store.log or self.pilot.learner.taught_steps[0] != store.saved_taught_steps:
+            self._write(self._save)
+        self._block.advance()
 
     def _check_sonars(self) -> bool:
         """Stop if one is dead."""
@@ -201,9 +209,10 @@ class Session(Modes):
         self.pilot.guard.halt()
 
     def _save(self) -> None:
-        self.store.write_block(self._block)
-        if self.pilot.learner.taught_steps[0] != self.store.saved_taught_steps or self.mode == IDLE:
+        """The model first: after a power cut, it is brought up to date only with what the log still lacks."""
+        if self.store.log or self.pilot.learner.taught_steps[0] != self.store.saved_taught_steps or self.mode == IDLE:
             self.fault = self.fault if self.store.save_model() else "unsaved"
+        self.store.write_block(self._block)
 
     def _write(self, write: Callable[[], None]) -> None:
         """Brake, write, and let the next step resume: a write leaves the robot blind."""

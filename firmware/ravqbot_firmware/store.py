@@ -1,4 +1,4 @@
-"""The model and the logs on flash. A write can freeze the chip for most of a second: stop the motors first."""
+"""The model and the logs on flash. A file's write can freeze the chip for most of a second: stop the motors first."""
 
 import errno
 import json
@@ -10,6 +10,7 @@ from ravqbot_shared.config import ModelFault
 from ravqbot_shared.formats import (
     FIRST_SKILLS,
     FOLDER,
+    JOURNAL_FILE,
     LOG,
     MODEL,
     OPEN_SUFFIX,
@@ -45,7 +46,7 @@ class Store:
         self.skills = read_skills()
         self.build = json.loads(self.skills)[0][1]
         self.stem = ""  # of the files of the skill in use
-        self.can_undo = self._lesson_is_new = False
+        self.can_undo = self.lesson_is_new = False
         self._seed = seed
         self.log: Any = None
         self.model_fault: ModelFault = ""  # why the saved model could not be loaded
@@ -54,6 +55,8 @@ class Store:
         self.free_bytes = 0
         self.cut_runs = [name for name in os.listdir(FOLDER) if name.endswith(OPEN_SUFFIX)]
         self._marker = ""
+        self.run = 0  # the latest one's number
+        self.journal: Any = None
         description_bytes = len(self._read("plan")) + len(self._read("info"))
         self._model_bytes = 4 * len(learner.memory.state) + description_bytes + 2 * _SECTOR_BYTES
         self._measure()
@@ -90,12 +93,12 @@ class Store:
                 self.model_fault = ""
             with open(stem + ".new", "wb") as stream:
                 self._write_learner(stream, MODEL)
-            if self._lesson_is_new and taught_steps != self.saved_taught_steps:
+            if self.lesson_is_new and taught_steps != self.saved_taught_steps:
                 try:
                     os.rename(stem + ".rvq", stem + UNDO_SUFFIX)
                 except OSError:
                     open(stem + UNDO_SUFFIX, "w").close()
-                self.can_undo, self._lesson_is_new = True, False
+                self.can_undo, self.lesson_is_new = True, False
             os.rename(stem + ".new", stem + ".rvq")
             self.saved_taught_steps = taught_steps
         except OSError:
@@ -107,11 +110,14 @@ class Store:
         os.rename(path, f"{FOLDER}/model-{self._next_number():04d}.rvq")
 
     def open_run(self) -> None:
-        self._lesson_is_new = True
+        self.lesson_is_new = True
+        if JOURNAL_FILE[len(FOLDER) + 1 :] in os.listdir(FOLDER):
+            self.open_journal()
         self._measure()
-        self.full = not self._has_room(self._model_bytes)
+        self.full = not self.has_room(self._model_bytes)
         try:
-            stem = f"{FOLDER}/{self._next_number():04d}"
+            self.run = self._next_number()
+            stem = f"{FOLDER}/{self.run:04d}"
             open(stem + OPEN_SUFFIX, "w").close()
             self._marker = stem + OPEN_SUFFIX
             if not self.full:
@@ -123,25 +129,36 @@ class Store:
         self._measure()
 
     def close_run(self) -> None:
-        self._lesson_is_new = False
+        self.lesson_is_new = False
         self._close_log()
         if self._marker:
             os.remove(self._marker)
             self._marker = ""
+
+    def open_journal(self) -> Any:
+        self.journal = self.journal or __import__("ravqbot_journal").Journal(self)
+        return self.journal
 
     def forget_cut_runs(self) -> None:
         while self.cut_runs:
             os.remove(FOLDER + "/" + self.cut_runs.pop())
 
     def write_block(self, block: Block) -> None:
-        if self.log and block.count:
+        """After any that are in the journal."""
+        if self.log:
             try:
-                write_block(self.log, block)
+                if self.journal:
+                    self.journal.drain(self.log)
+                if block.count:
+                    write_block(self.log, block)
                 self.log.flush()
             except OSError:
                 self._give_up_logging()
             self._measure()
-            if not self._has_room(2 * _SECTOR_BYTES):
+            if self.journal or block.full:
+                self.open_journal().renew()  # not for short runs, since it takes a second
+                self._measure()
+            if not self.has_room(2 * _SECTOR_BYTES):
                 self._give_up_logging()
         block.advance()
 
@@ -178,6 +195,6 @@ class Store:
         sizes = os.statvfs(FOLDER)
         self.free_bytes = sizes[0] * sizes[3]
 
-    def _has_room(self, needed_bytes: int) -> bool:
+    def has_room(self, needed_bytes: int) -> bool:
         # Keep room for a model, its next version while that is written, and the one from before the lesson.
         return self.free_bytes >= needed_bytes + 3 * self._model_bytes

@@ -27,6 +27,13 @@ FORMER_SETTINGS: dict[str, Any] = {
     "person.sloppiness": 1,
 }
 FIRST_WHOLE_STEPS = 2  # before this version, a log did not have all that its guard and recovery went by
+FIRST_PACKED = 2  # before this version, a record was its readings and then these, with all 24 bits of the digest
+PLAIN_FIELDS = [
+    *((f"{source}_{part}", "u1") for source in ("teacher", "network", "motor") for part in ("forward", "turn")),
+    *(("flags", "<u2"), ("situation", "u1"), ("category", "u1"), ("interval_ms", "<u2")),
+    *(("digest_low", "<u2"), ("digest_high", "u1"), ("busy_100us", "u1")),
+]
+PLAIN_FIELD_WORDS = 8
 UNMARKED = 1  # the version of a profile, flash image or board that states none
 THIS_RELEASE = f"{VERSION} {version('ravqbot')}"  # as a board states it
 _UNMARKED_RELEASE = f"{UNMARKED} 0.1.0"

@@ -19,6 +19,7 @@ class Behaviour:
         self.memory = memory = Memory(plan, load_kernels)
         self.readings = memory.view("core", "readings")
         self.raw = memory.view("core", "raw")
+        self.packed = memory.view("core", "packed")  # a block of the log
         self.lines = plan["core"]["lines"]  # how many of those, at their end, are line sensors'
         self.taught_steps = memory.view("core", "taught_steps")
         self._pings = memory.view("core", "pings")

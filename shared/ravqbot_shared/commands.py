@@ -21,6 +21,7 @@ class Commands:
         self._session = session
         self._waiting: list[tuple[str, str, list[int]]] = []
         self._last_sequence = 0
+        self.busy = False  # something is still to be served or answered
         self._asked: dict[Channel, tuple[int, str]] = {}  # these are answered only after the next `serve`
         self._due: dict[Channel, tuple[int, str]] = {}
 
@@ -30,7 +31,7 @@ class Commands:
             sequence, numbers = int(first), [] if verb in _SKILL_VERBS else [int(word) for word in text.split()]
         except ValueError:
             return
-        waiting = self._waiting
+        waiting, self.busy = self._waiting, True
         if verb == "steer":
             command = (_command(numbers[0]), _command(numbers[1])) if len(numbers) > 1 else None
             self._session.steer(numbers[-1] if len(numbers) % 2 else 0, command)
@@ -56,6 +57,7 @@ class Commands:
     def answer(self) -> bool:
         """Give one reply, if any is due."""
         if not self._due:
+            self.busy = bool(self._waiting or self._asked)
             return False
         channel, (sequence, verb) = self._due.popitem()
         channel.reply(f"{sequence} " + ("skills ;" + self._session.skills() if verb == "skills" else self._status()))
@@ -97,8 +99,9 @@ class Commands:
             learner.lines,
         ]
         # One call writes every number, several times as fast as a call for each.
-        numbers = str(fields + session.gauges() + list(learner.raw))[1:-1].replace(",", "")
-        return f"{numbers} ;{session.fault}{session.detail}"
+        fields += session.gauges()
+        fields.extend(learner.raw)
+        return "%d " * len(fields) % tuple(fields) + ";" + session.fault + session.detail
 
 
 def _command(number: int) -> int:

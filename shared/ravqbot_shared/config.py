@@ -182,6 +182,7 @@ class BoardConfig(TypedDict):
     sonars: list[tuple[str, int, int]]  # name, trigger and echo
     hard_irq: bool
     watchdog_register: int  # 0 where the watchdog cannot be stopped
+    usb_register: int  # the buffer control of the endpoint that sends to the host; 0 if it is not known
     button: SwitchConfig | None
     led: tuple[int | str, bool, bool] | None  # its pin, whether it is a NeoPixel, and whether low lights it
     bumpers: list[SwitchConfig]  # left and right, or none

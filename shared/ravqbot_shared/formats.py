@@ -12,7 +12,8 @@ MODEL = b"RVQM"
 LOG = b"RVQL"
 SIGNATURE = "<4sI"  # MODEL or LOG, and the version
 CHUNK_HEAD = "<4sI"  # tag and payload bytes; the payload and a CRC-32 of all three follow
-BLOCK_HEAD = "<IH"  # first step and words in a record
+BLOCK_HEAD = "<IHH"  # first step, PACKED plus the sensors, and records
+PACKED = 0x8000
 
 PLAN = b"PLAN"
 STATE = b"STAT"
@@ -28,6 +29,7 @@ FIRST_SKILLS = '[[0, "", "first"]]'  # until there is such a file
 PARTS_FOLDER = "/lib/ravqbot_parts"  # drivers, the hook, and the libraries that they import
 WIFI_FILE = FOLDER + "/wifi.json"  # the only place that has the password
 PAGE_FILE = FOLDER + "/page.html"
+JOURNAL_FILE = FOLDER + "/journal"
 OPEN_SUFFIX = ".open"  # of an empty file that stands for as long as its run lasts
 RELEASE_FILE = FOLDER + "/release"  # VERSION and the release of the firmware
 
@@ -54,9 +56,9 @@ def write_learner(stream: BinaryIO, kind: bytes, plan: bytes, state: Any, info: 
 
 
 def write_block(stream: BinaryIO, block: Block) -> None:
-    length = block.count * block.record_words
-    head = struct.pack(BLOCK_HEAD, block.first_step, block.record_words)
-    write_chunk(stream, STEPS, memoryview(block.words)[:length], 2 * length, head)
+    length = block.bits + 31 >> 5
+    head = struct.pack(BLOCK_HEAD, block.first_step, PACKED + block.sensors, block.count)
+    write_chunk(stream, STEPS, block.words[:length], 4 * length, head)
 
 
 def read_state(stream: Any, plan: bytes, state: Any) -> ModelFault:

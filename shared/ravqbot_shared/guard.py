@@ -17,14 +17,17 @@ class Guard:
         self._ahead = config["ahead"] if avoids_obstacles else []
         self._facing = config["facing"] if avoids_obstacles else []
         self._behind = config["behind"]
-        self._hold = 0
+        self._clear_mm = max([0] + [entry[1] for entry in self._ahead + self._behind])
+        self.hold = 0  # steps for which the way ahead still counts as blocked
         self._away = 0
 
     def limit(self, readings: memoryview, raw: memoryview, forward: int, turn: int) -> int:
         """Set `forward` and `turn` to as much of a command as is safe. Returns the flags for the log."""
         flags = 0
         if self._enabled:
-            if self._blocked_ahead(readings) and forward > 0:
+            if not self.hold and min(readings) >= self._clear_mm <= min(raw):
+                pass  # as in most steps
+            elif self._blocked_ahead(readings) and forward > 0:
                 # Stopping alone would leave a network facing the same readings for ever.
                 forward, turn, flags = 0, self._away, BLOCKED
             elif forward < 0 and _too_near(readings, self._behind):
@@ -53,14 +56,14 @@ class Guard:
     def _blocked_ahead(self, readings: memoryview) -> bool:
         for index, too_near_mm, away in self._ahead:
             if readings[index] < too_near_mm:
-                if not self._hold:
+                if not self.hold:
                     self._away = away * FULL
                 # An echo that vanishes as the robot turns is no proof that the obstacle has.
-                self._hold = self._hold_steps
+                self.hold = self._hold_steps
                 return True
-        if self._hold:
-            self._hold -= 1
-        return self._hold > 0
+        if self.hold:
+            self.hold -= 1
+        return self.hold > 0
 
 
 def _too_near(readings: memoryview, sonars: list[tuple[int, int, int]]) -> bool:

@@ -36,9 +36,7 @@ class Modes:
         self._silent_ms = _LINK_STOP_MS
 
     def _waits_for_person(self) -> bool:
-        """Whether to stand still in this step."""
-        if self.steerer == NOBODY:
-            return False
+        """Whether to stand still in this step, when somebody steers."""
         self._silent_ms += self._period_ms
         if self._silent_ms > _LINK_LOST_MS:
             self.stop("silent")

@@ -49,7 +49,8 @@ class Pilot:
         if guard.halted:
             guard.halted = False
             flags |= HALTED
-        for reading in learner.raw:
+        raw = learner.raw
+        for reading in raw:
             if UNPLUGGED <= reading < NO_ECHO:
                 flags |= SONAR_FAULT
 
@@ -76,6 +77,6 @@ class Pilot:
             forward, turn = learner.forward, learner.turn
         if flags & (SONAR_FAULT | UNPOWERED):
             forward = turn = 0  # never drive half blind, nor leap when the battery is switched on
-        self.flags = flags = flags | guard.limit(readings, learner.raw, forward, turn)
+        self.flags = flags = flags | guard.limit(readings, raw, forward, turn)
         if flags & BLOCKED:
             self.blocked_steps += 1

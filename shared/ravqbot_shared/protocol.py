@@ -6,6 +6,7 @@ docs/formats.md has the requests and replies.
 from binascii import crc32
 
 MAX_REQUEST_BYTES = 64
+QUICK_STATUS = 128  # on a serial link, a byte from this up between lines asks for the status, and is its sequence
 FOREVER = -1  # as a number of steps
 
 

@@ -1,13 +1,13 @@
 """What one step leaves in the log.
 
-A record is 16-bit words: a reading for each sensor in use, then `FIELDS`. Commands span -FULL to FULL, and positive
+A record is a reading for each sensor in use, and then `FIELDS`. Commands span -FULL to FULL, and positive
 turns are to the left.
 """
 
-from array import array
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .behaviour import Behaviour
     from .pilot import Pilot
 
 FULL = 127
@@ -57,47 +57,75 @@ FIELDS = (
     ("situation", 1),
     ("category", 1),
     ("interval_ms", 2),
-    ("digest_low", 2),
-    ("digest_high", 1),
     ("busy_100us", 1),
+    ("digest", 2),
 )
-FIELD_WORDS = 8
-BLOCK_BYTES = 4080  # with its framing, one flash sector
+FIELD_COUNT = 12
+FLAGS_FIELD = 6
+BLOCK_BYTES = 1252  # with its framing, five pages of flash
 BLOCK_MS = 18000  # a power cut loses at most the block being filled
 
 
 class Block:
-    """Records that wait in RAM for the next write."""
+    """Records that wait in RAM for the next write. The kernel `pack` says how they are packed."""
 
-    def __init__(self, sonars: int, period_ms: int) -> None:
-        self.record_words = sonars + FIELD_WORDS
-        self.capacity = min(BLOCK_BYTES // (2 * self.record_words), BLOCK_MS // period_ms)
-        self.words = array("H", range(self.capacity * self.record_words))
-        self.first_step = 0
-        self.count = 0
+    def __init__(self, learner: "Behaviour", period_ms: int) -> None:
+        self.sensors = len(learner.raw)
+        self.words, self._pack = learner.packed, learner.memory.core.pack
+        self.capacity = BLOCK_MS // period_ms
+        self._most_bits = 8 * (BLOCK_BYTES - 4) - 33 * (self.sensors + FIELD_COUNT)  # with room for any record
+        self.first_step = self.count = self.bits = 0
+        self.full = False
 
     def add(self, pilot: "Pilot", interval_ms: int, busy_us: int) -> bool:
         """Record the step that `pilot` has just made. True if that fills the block."""
-        words = self.words
-        at = self.count * self.record_words
-        learner = pilot.learner
-        for reading in learner.raw:
-            words[at] = reading
-            at += 1
-        digest = learner.digest()
-        guard = pilot.guard
-        words[at] = pilot.teacher_forward + (pilot.teacher_turn << 8) + 0x8080
-        words[at + 1] = learner.forward + (learner.turn << 8) + 0x8080
-        words[at + 2] = guard.forward + (guard.turn << 8) + 0x8080
-        words[at + 3] = pilot.flags
-        words[at + 4] = learner.situation + (learner.category << 8) + 0x0101
-        words[at + 5] = interval_ms if interval_ms < 0xFFFF else 0xFFFF
-        words[at + 6] = digest & 0xFFFF
-        words[at + 7] = digest >> 16 | (busy_us // 100 if busy_us < 25500 else 255) << 8
+        learner, guard = pilot.learner, pilot.guard
+        self.bits = bits = self._pack(
+            self.bits,
+            pilot.teacher_forward,
+            pilot.teacher_turn,
+            learner.forward,
+            learner.turn,
+            guard.forward,
+            guard.turn,
+            pilot.flags,
+            learner.situation,
+            learner.category,
+            interval_ms,
+            busy_us,
+            learner.digest(),
+        )
         self.count += 1
-        return self.count == self.capacity
+        self.full = self.count == self.capacity or bits > self._most_bits
+        return self.full
 
     def advance(self) -> None:
         """Begin the next block, once this one has been written."""
         self.first_step += self.count
-        self.count = 0
+        self.count = self.bits = 0
+        self.full = False
+
+
+def unpack(data: Any, position: int, record: Any) -> int:
+    """Turn `record` into the next one, which is at this bit of `data`, and give the bit after it.
+
+    Before a block's first, it is zeros. The motors' fields are left as their excess over the chosen command.
+    """
+    last = len(record) - 1
+    for field in range(last + 1):
+        width = 16 if field == last else 0
+        while field != last and not data[position >> 3] >> (position & 7) & 1 and width < 16:
+            width += 1
+            position += 1
+        position += field != last
+        value = 0
+        if width:
+            at = position >> 3
+            value = (data[at] | data[at + 1] << 8 | data[at + 2] << 16) >> (position & 7) & (1 << width) - 1
+            position += width
+        if field == last:
+            record[field] = value
+        elif width:
+            value += 1 << width
+            record[field] = record[field] + (value >> 1 if value & 1 else -(value >> 1)) & 0xFFFF
+    return position

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ravqbot import upgrade
 from ravqbot.data.log import load_log
 from ravqbot.learner import load_model
 from ravqbot_shared import formats
@@ -154,7 +155,7 @@ def test_a_column_of_times_is_not_taken_for_a_sonar(ravqbot):
     Path("t.csv").write_text("Time (s),left,action\n" + "".join(f"{n},{50 + n},go\n{n},90,stop\n" for n in range(60)))
     ravqbot("replay", "t.csv", "--max-range", 400, "--out", "m")
     assert load_model(Path("m")).info.sensors == ["left"]
-    assert "'Time (s)' is taken as a range" in ravqbot("categorize", "t.csv", "--max-range", 400).stderr
+    assert "left out Time (s) (a clock)" in ravqbot("categorize", "t.csv", "--max-range", 400).stderr
 
 
 def test_what_a_teacher_prints_stays_out_of_the_result(ravqbot):
@@ -166,11 +167,13 @@ def test_what_a_teacher_prints_stays_out_of_the_result(ravqbot):
 def test_verify_names_the_first_value_that_differs(ravqbot, field):
     ravqbot("sim", "--teach", 100, "--drive", 0, "--out", "run")
     log = load_log(Path("run"))
-    spoilt = log.records.copy()
+    spoilt = np.zeros(len(log), [("readings", "<u2", (5,)), *upgrade.PLAIN_FIELDS])  # which is easier to write
+    for name in set(spoilt.dtype.names) - {"digest_high"}:
+        spoilt[name] = log.records[name.removesuffix("_low")]
     spoilt[field.replace("digest", "digest_low")][[40, 70]] ^= 1
     with Path("spoilt.rvlog").open("wb") as stream:
         stream.write(log.model.encode(formats.LOG))
-        head = struct.pack(formats.BLOCK_HEAD, 0, spoilt.itemsize // 2)
+        head = struct.pack("<IH", 0, spoilt.itemsize // 2)
         formats.write_chunk(stream, formats.STEPS, spoilt.tobytes(), spoilt.nbytes, head)
     found = re.search(
         r"step (\d+): (\w+) is (.+) in the log and (.+) in the ref", ravqbot("verify", "spoilt.rvlog", status=1).stdout

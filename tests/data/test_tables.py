@@ -92,7 +92,7 @@ def test_a_bad_cell_is_named_by_line_and_column(read, row, bad, message):
         ("1," * 32 + "left\n", "limit is 31"),
         ("".join(f"1,2,label{n}\n" for n in range(17)), "line 17.*limit of 16"),
         ("1,5;2,5;a\n1.234;2,5;a\n", "line 2, column 1.*decimal mark"),
-        ("when,front,action\n10:00,1,a\n", r"line 2, column 1 \(when\).*--columns"),
+        ("room,front,action\nhall,1,a\n", r"line 2, column 1 \(room\).*--columns"),
         ("a,b,c,action\n1,2,3 cm,left\n", "line 2, column 3.*plain number"),
         ("1,2,3\n", "--targets N.*--label"),
     ],
@@ -150,7 +150,7 @@ def test_targets_and_picked_columns(read):
 
 
 def test_predict_needs_only_the_ranges(read):
-    model = {"purpose": "predict", "expect_columns": 2, "expect_names": ["front", "side"]}
+    model = {"purpose": "predict", "expect_names": ["front", "side"]}
     for text in ["1,2\n", "1,2,left\n", "1,2,\n3,4,left\n", "note,SIDE,x,front\nhello,2,9,1\n"]:
         assert read(text, **model).ranges[0].tolist() == [1, 2]
     assert read("1,2\n", targets=2, **model).targets is None
@@ -187,8 +187,7 @@ def test_units_that_contradict_the_maximum_range(read):
             check(values, max_range)
     with pytest.raises(RavqbotError, match="thousands separator"):
         check((metres * 1000).round(), 5000, "{:,.0f}")
-    with pytest.raises(UsageError, match=r"try --max-range 5\."):
-        read(PLAIN, max_range=None)
+    assert read(PLAIN.replace("1.5", "-1.5"), max_range=None).ranges[0, 0] == -1.5
 
 
 @pytest.mark.parametrize("save", [str, european, str.upper, SAVED_AS["windows"]])
@@ -216,3 +215,43 @@ def test_the_uci_recording(test_data):
     counts = dict(zip(table.labels, np.bincount(table.label_index), strict=True))
     assert list(counts.values()) == [2205, 2097, 328, 826]
     assert list(counts) == ["Move-Forward", "Sharp-Right-Turn", "Slight-Left-Turn", "Slight-Right-Turn"]
+
+
+@pytest.mark.parametrize(
+    ("clock", "left_out"),
+    [
+        (lambda row: 1_700_000_000_000 + 50 * row + row % 3, True),
+        (lambda row: row // 10, True),
+        (lambda row: row % 200, True),
+        (lambda row: f"2026-05-01 10:{row // 60:02}:{row % 60:02}", True),
+        (lambda row: abs(row - 250), False),
+    ],
+)
+def test_a_clock_is_known_by_its_values(read, clock, left_out):
+    text = "t,front,action\n" + "".join(f"{clock(row)},{row * 37 % 11},{'ab'[row % 2]}\n" for row in range(300))
+    table = read(text, max_range=None)
+    assert table.names == ["t", "front"][left_out:] and ("t (a clock)" in table.decided) == left_out
+
+
+def test_the_serial_monitors_times_are_passed_over(read):
+    assert read("".join(f"12:00:00.045 -> {line}\n" for line in PLAIN.splitlines())).ranges.tolist() == RANGES
+
+
+def test_named_targets_stand_anywhere(read):
+    table = read("a,L,b,R,event\n1,2,3,4,go\n5,6,7,8,stop\n", max_range=None, targets="l,4")
+    assert (table.names, table.targets.tolist()) == (["a", "b"], [[2, 4], [6, 8]])
+    assert table.decided.endswith("inputs a, b; targets L, R; left out event (words).")
+
+
+@pytest.mark.parametrize(("code", "option"), [("0", "0"), ("-1", "-1"), ("9999", "9999"), ("inf", "inf"), ("", "nan")])
+def test_a_code_for_no_echo_is_far_also_within_a_sector(read, code, option):
+    text = f"1,2,3,4,a\n{code},2,{code},{code},b\n"
+    assert read(text, no_echo=option).ranges[1].tolist() == [5, 2, 5, 5]
+    assert read(text, no_echo=option, max_range=None, sectors=2).ranges.tolist() == [[1, 3], [2, 3]]
+
+
+@pytest.mark.parametrize("end", ["1,2,le", "1,"])
+def test_a_last_line_that_was_cut_short_is_left_out(read, capsys, end):
+    table = read(PLAIN + end)
+    assert (table.ranges.tolist(), table.labels) == (RANGES, ["Go on", "left"])
+    assert "line 4 is cut short" in capsys.readouterr().err

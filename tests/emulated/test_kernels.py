@@ -88,6 +88,15 @@ def test_clean(workbench, ping_steps, seed):
     assert workbench.read_result(first, first + 25) == learner.memory.words[first : first + 25].tobytes()
 
 
+@pytest.mark.parametrize("position", [0, 13])
+def test_pack(workbench, position):
+    learner, rng = Model.fresh(robot().info).learner(), np.random.default_rng(position)
+    call = ("pack", position, -127, 127, 0, -1, 127, -127, 0x8004 * (position > 0), -1, 253, 70000, 1234, 0xABCDEF)
+    assert_same(workbench, learner, "core", call, "raw", extremes(rng, 0, 65535, (1, 5)))
+    first = learner.memory.plan["core"]["at"]["last"][0]
+    assert workbench.read_result(first, first + 40) == learner.memory.words[first : first + 40].tobytes()
+
+
 @pytest.mark.parametrize("inputs", [1, 7])
 @quick
 @given(seed=seeds)

@@ -35,9 +35,18 @@ long = pytest.mark.long
 
 
 @cache
+def journalled_flash():
+    """A trained robot's, after a run long enough to have made the journal. Driving leaves its lesson as it was."""
+    with rig(flash=trained_flash()) as r:
+        r.request("run", 0, 181)
+        r.finish()
+        return with_files(r.chip.flash, {f"{FOLDER}/0001.rvlog": b""})
+
+
+@cache
 def cuts_while_teaching(steps):
     """Each torn flash, with how long the robot had been teaching by then."""
-    with rig(flash=trained_flash()) as r:
+    with rig(flash=journalled_flash()) as r:
         began_s = r.chip.time_s
         cuts = catch_cuts(r.chip, random.Random(steps), lambda: r.chip.time_s - began_s)
         r.request("run", steps, 0)
@@ -58,13 +67,14 @@ def test_a_power_cut_costs_at_most_20_s_of_log_and_of_teaching(tmp_path, steps, 
         r.copy_files(tmp_path)
     new_steps = load_model(tmp_path).taught_steps - taught_model().taught_steps
     assert status.taught_steps == load_model(tmp_path).taught_steps
-    assert new_steps % 156 == 0 or new_steps == steps  # the model is saved with each block, and at the end
     assert min(steps, 10 * elapsed_s) - new_steps <= 200
     logged_s = 0
     for path in tmp_path.glob("*.rvlog"):
         log = load_log(path)
         assert not log.damage and verify(log).verified_steps == len(log)
         logged_s = log.times_s.max(initial=0)
+        if len(log) >= new_steps > 0:  # the model is the one that the log leads to, and no step is taught twice
+            assert log.digests[new_steps - 1] == log.digest_of(load_model(tmp_path).learner())
     assert elapsed_s - logged_s <= 20
 
 
@@ -88,18 +98,47 @@ def test_an_interrupted_flash_leaves_a_still_board_that_can_be_flashed_again(sha
         assert flash(Repl(link), robot(teacher="wander")).copied == 0
 
 
+def test_a_cut_between_writes_is_recovered_from_the_journal_even_if_the_host_stops_the_start_up(tmp_path):
+    with rig(flash=journalled_flash()) as r:
+        r.request("run", FOREVER, 0)
+        r.wait(18.5)
+        r.port.restart()
+        with paused(r.link) as repl:
+            pull(repl, tmp_path)
+    log = load_log(tmp_path / "0002.rvlog")
+    assert len(log) > 90 and not log.damage and verify(log).verified_steps == len(log)
+    assert log.digest_of(load_model(tmp_path).learner()) == log.digests[-1]
+
+
 def test_the_robot_never_moves_while_slow_flash_freezes_it():
     with rig(flash=trained_flash()) as r:
-        resets, duties = r.chip.resets, []
+        resets, operations = r.chip.resets, []
         r.chip.erase_s = 0.4
-        r.chip.on_flash_operation = lambda *sector: duties.append(r.robot.wheel_duties())
-        r.request("run", 5, 165)
+
+        def note(sector, before):
+            erased = r.chip.read_flash(sector, 4096) == b"\xff" * 4096
+            operations.append((r.chip.time_s, erased, any(r.robot.wheel_duties())))
+
+        r.chip.on_flash_operation = note
+        r.request("run", 5, 320)
         status = r.finish()
-        assert (status.steps, status.message, r.chip.resets) == (170, "", resets)
-        assert len(duties) > 100 and set(duties) == {(0, 0)} and r.robot.body.collisions == 0
-        written = len(duties)
+        assert (status.steps, status.message, r.chip.resets, r.robot.body.collisions) == (325, "", resets, 0)
+        assert sum(erased for _, erased, _ in operations) > 20
+        assert not any(erased and moving for _, erased, moving in operations)
+        on_the_move_s = np.array([time_s for time_s, _, moving in operations if moving])
+        assert len(on_the_move_s) >= 3 and (on_the_move_s[5:] - on_the_move_s[:-5] > 1).all()  # five pages at a time
+        written = len(operations)
         r.wait(20)
-        assert len(duties) == written  # nothing is written while idle
+        assert len(operations) == written  # nothing is written while idle
+
+
+@long
+def test_a_seed_repeats_exactly(ravqbot):
+    for name in ("a", "b"):
+        ravqbot("run", "--port", f"emu:{name}.img", "--teach", 200, "--seed", 7)
+        ravqbot("pull", "--port", f"emu:{name}.img", "--out", name)
+    assert Path("a/model.rvq").read_bytes() == Path("b/model.rvq").read_bytes()
+    assert Path("a/0001.rvlog").read_bytes() == Path("b/0001.rvlog").read_bytes()
 
 
 def test_a_full_disk_stops_the_log_but_not_the_robot_and_deletes_nothing(tmp_path):
@@ -115,7 +154,7 @@ def test_a_full_disk_stops_the_log_but_not_the_robot_and_deletes_nothing(tmp_pat
         r.copy_files(tmp_path)
     assert (tmp_path / "0001.rvlog").read_bytes() == filler and not (tmp_path / "0003.rvlog").exists()
     log = load_log(tmp_path / "0002.rvlog")
-    assert len(log) == 156 and not log.damage
+    assert len(log) > 90 and not log.damage
     assert load_model(tmp_path).taught_steps > taught_model().taught_steps + status.steps
 
 
@@ -215,7 +254,7 @@ def test_a_virtual_robot_that_is_killed_keeps_what_it_had_written(ravqbot, name)
         finally:
             process.send_signal(getattr(signal, name))
     assert "cut short" in ravqbot("pull", "--port", "emu:pico.img").stderr
-    assert load_model(Path("logs")).taught_steps >= 156 and "match" in ravqbot("verify", "logs").stdout
+    assert load_model(Path("logs")).taught_steps > 90 and "match" in ravqbot("verify", "logs").stdout
 
 
 @long

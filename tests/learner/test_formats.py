@@ -45,16 +45,26 @@ def block_starts():
     return [index for index in range(len(log_bytes())) if log_bytes()[index : index + 4] == formats.STEPS]
 
 
+def first_step(block):
+    return int.from_bytes(log_bytes()[block_starts()[block] + 8 :][:4], "little")
+
+
 def test_a_damaged_block_costs_only_itself():
     log = decode_log(flipped(log_bytes(), block_starts()[1] + 100), PATH)
-    assert log.steps.tolist() == [*range(156), *range(312, 500)] and "steps 156 to 311 are lost" in log.damage
+    lost, found = first_step(1), first_step(2)
+    assert (
+        log.steps.tolist() == [*range(lost), *range(found, 500)]
+        and f"steps {lost} to {found - 1} are lost" in log.damage
+    )
     assert np.array_equal(log.poses[-1], decode_log(log_bytes(), PATH).poses[-1])
-    assert verify(log).verified_steps == 156
+    assert verify(log).verified_steps == lost > 90
 
 
 def test_a_log_cut_short_keeps_its_whole_blocks():
     log = decode_log(log_bytes()[: block_starts()[2] + 99], PATH)
-    assert len(log) == 312 and log.damage == ["99 bytes are unreadable; the last intact step is 311"]
+    assert len(log) == first_step(2) and log.damage == [
+        f"99 bytes are unreadable; the last intact step is {len(log) - 1}"
+    ]
 
 
 def test_a_log_without_its_header_still_exports():

@@ -130,7 +130,7 @@ def test_an_hour_of_log_fits_in_a_mebibyte_and_a_block_spans_under_20_s():
     simulation.run(DRIVE, 36000)
     poses_bytes = 36000 * 12  # only a simulation logs these
     assert len(stream.getvalue()) - poses_bytes <= 1 << 20
-    assert all(Block(sonars, period_ms).capacity * period_ms < 20000 for sonars in (1, 5) for period_ms in (40, 200))
+    assert all(Block(taught_model().learner(), period_ms).capacity * period_ms < 20000 for period_ms in (40, 200))
 
 
 def test_the_guard_uses_a_forward_sonar_wherever_it_is_mounted():

@@ -110,8 +110,8 @@ def test_unusable_bitmaps_are_refused(tmp_path):
         from_picture(tmp_path, room(), start="[6, 1, 0]")
     with pytest.raises(UsageError, match="one shade"):
         from_picture(tmp_path, Image.new("L", (50, 50)))
-    with pytest.raises(UsageError, match="limit of 4,000,000 pixels"):
-        from_picture(tmp_path, Image.new("1", (2001, 2000)))
+    with pytest.raises(UsageError, match="limit of 16,777,216 pixels"):
+        from_picture(tmp_path, Image.new("1", (4097, 4096)))
     speckle = np.random.default_rng(1).random((800, 800)) < 0.5
     speckle[-30:] = True
     with pytest.raises(UsageError, match="speckle"):
@@ -119,3 +119,45 @@ def test_unusable_bitmaps_are_refused(tmp_path):
     (tmp_path / "plan.png").write_text("not a picture")
     with pytest.raises(UsageError, match="Cannot use the bitmap"):
         load_world(tmp_path / "plan.toml")
+
+
+def ros_map(folder, more="origin: [-10, -10, 0]\nfree_thresh: 0.25", image="/home/robot/maps/room.pgm"):
+    """The room, 1 m to the right of the map's origin, on a canvas of unmapped grey."""
+    canvas = Image.new("L", (400, 400), 205)
+    canvas.paste(room().point(lambda shade: min(shade, 254)), (220, 120))
+    canvas.save(folder / "room.pgm")
+    (folder / "room.yaml").write_text(f"image: {image}\nresolution: 0.050000\nnegate: 0\n{more}\n")
+    return folder / "room.yaml"
+
+
+@pytest.mark.parametrize("suffix", [".yaml", ".pgm"])
+def test_a_ros_map_loads_as_it_is_with_a_start_on_open_floor(tmp_path, suffix):
+    world = load_world(ros_map(tmp_path).with_suffix(suffix))
+    assert {wall[:2] for wall in world.walls} == {(round(x + 1, 6), y) for x, y in ROOM_CORNERS}
+    assert clearance_m(world.start[:2], np.array(world.walls)).min() > 0.55 and 1 < world.start[0] < 2
+
+
+def test_a_ros_map_is_turned_by_its_origin(tmp_path):
+    world = load_world(ros_map(tmp_path, f"origin: [0, 0, {np.pi / 2}]"))
+    assert {wall[:2] for wall in world.walls} == {(round(-10 - y, 6), round(11 + x, 6)) for x, y in ROOM_CORNERS}
+
+
+@pytest.mark.parametrize("keys", ['bitmap = "room.yaml"', 'bitmap = "room.pgm"\nresolution_m = 0.05'])
+def test_a_start_in_the_unmapped_grey_is_refused(tmp_path, keys):
+    ros_map(tmp_path)
+    (tmp_path / "w.toml").write_text(f"{keys}\nstart = [0.5, 0.5, 0]")
+    with pytest.raises(UsageError, match="unmapped grey"):
+        load_world(tmp_path / "w.toml")
+
+
+def test_a_picture_alone_is_asked_for_its_scale(tmp_path):
+    room().save(tmp_path / "plan.png")
+    with pytest.raises(UsageError, match="resolution_m"):
+        load_world(tmp_path / "plan.png")
+
+
+def test_boxes_and_legs_become_closed_walls(tmp_path):
+    (tmp_path / "w.toml").write_text("start = [1, 1, 0]\nboxes = [[0, 0, 4, 3]]\nlegs = [[2, 2, 0.03]]")
+    walls = load_world(tmp_path / "w.toml").walls
+    assert is_closed(walls) and {wall[:2] for wall in walls[:4]} == {(0, 0), (0, 3), (4, 3), (4, 0)}
+    assert clearance_m([2, 2], np.array(walls[4:])) == pytest.approx(0.03, abs=0.002)

@@ -25,9 +25,9 @@ class Button:
         self.down = 0
         self._down_ms = 0
         self._was_running = False  # during this press
-        # A ring of bursts of edges: when each ended, and the level that it left. Only the interrupt moves `_head`.
+        # A ring of bursts of edges: when each ended, and the level that it left. Only the interrupt moves `head`.
         self._times_ms, self._levels = array("i", range(_PLACES + 1)), bytearray(_PLACES + 1)
-        self._head = self._tail = 0
+        self.head = self.tail = 0
         self._low = config[1] if config else 0
         self._switch = Switch(config) if config else None
         self._ignored = self.down = self._switch.pressed() if self._switch else 0  # held at power-on
@@ -35,13 +35,13 @@ class Button:
             self._switch.pin.irq(self._on_edge, Pin.IRQ_RISING | Pin.IRQ_FALLING, **{"hard": True} if hard_irq else {})
 
     def take(self, running: bool) -> int:
-        """What the next finished press asks for, or 0. Call it in each step, until it gives 0."""
+        """What the next finished press asks for, or 0. Call it until it gives 0, in each step with news."""
         self._was_running |= running
-        while self._tail != self._head:
-            at_ms, level = self._times_ms[self._tail], self._levels[self._tail]
+        while self.tail != self.head:
+            at_ms, level = self._times_ms[self.tail], self._levels[self.tail]
             if 0 <= ticks_diff(ticks_ms(), at_ms) < _BOUNCE_MS:
                 return 0
-            self._tail = self._tail + 1 & _PLACES
+            self.tail = self.tail + 1 & _PLACES
             # Edges that change nothing are noise, unless a write has hidden a whole press or gap between them.
             if level & 1 != self.down or level & _WHILE_WRITING:
                 asked = self._asking(at_ms) if self.down else 0 if level & 1 else PRESS
@@ -73,10 +73,10 @@ class Button:
         )
 
     def _on_edge(self, pin: Pin) -> None:
-        now_ms, at = ticks_ms(), self._head - 1 & _PLACES
-        if self._head == self._tail or not 0 <= ticks_diff(now_ms, self._times_ms[at]) < _BOUNCE_MS:
-            at = self._head
-            self._head = at + 1 & _PLACES
+        now_ms, at = ticks_ms(), self.head - 1 & _PLACES
+        if self.head == self.tail or not 0 <= ticks_diff(now_ms, self._times_ms[at]) < _BOUNCE_MS:
+            at = self.head
+            self.head = at + 1 & _PLACES
             self._levels[at] = 0
         # Sit the bounce out, or an erase could cut it in two and make it look like a press. An interrupt may not sleep.
         while self.writing and ticks_diff(ticks_ms(), now_ms) < _BOUNCE_MS:

@@ -25,26 +25,32 @@ class Wheel:
 
     def turn(self, effort: int, raw: bool, may_kick: bool) -> bool:
         """True if that took a kick, which lasts until the next call. A wheel at rest needs more than one that rolls."""
-        if effort > 0 >= self.effort or effort < 0 <= self.effort:
+        former, duty = self.effort, abs(effort)
+        if effort > 0 >= former or effort < 0 <= former:
             # One that is reversed may still be rolling, and come to rest only after the first kick.
             self._kicks = 1 if raw or self._forward == (effort > 0) else _REVERSING_KICKS
             self._forward = effort > 0
-        kick = may_kick and effort != 0 and self._kicks > 0
-        self._kicks -= kick
         self.effort = effort
-        duty = abs(effort) + (0 if raw or not effort else self._min_duty)
-        duty = min(duty << 1 if kick and raw else duty + self._min_duty * kick, self._max_duty)
+        if effort and not raw:
+            duty += self._min_duty
+        kick = self._kicks > 0 and may_kick and effort != 0
+        if kick:
+            self._kicks -= 1
+            duty += duty if raw else self._min_duty
+        if duty > self._max_duty:
+            duty = self._max_duty
         backward = (effort < 0) != self._invert
         self.duty = -duty if backward else duty
-        if self._directions:
-            self._directions[-1].value(backward)
-            if len(self._directions) == 2:
-                self._directions[0].value(not backward)
-            self._pwms[0].duty_u16(duty)
-        elif self._pwms:
+        pwms, directions = self._pwms, self._directions
+        if directions:
+            directions[-1](backward)
+            if len(directions) == 2:
+                directions[0](not backward)
+            pwms[0].duty_u16(duty)
+        elif pwms:
             # Slow decay. Between pulses both inputs are high, which keeps the current flowing; both low would end it.
-            self._pwms[not backward].duty_u16(_HIGH - duty)
-            self._pwms[backward].duty_u16(_HIGH)
+            pwms[not backward].duty_u16(_HIGH - duty)
+            pwms[backward].duty_u16(_HIGH)
         return kick
 
     def coast(self) -> None:
@@ -59,18 +65,24 @@ class Motors:
         self.kicking = False  # the loop soon calls `end_kick`
         self.driver: Any = None  # called after each change of the wheels' duties
         self._raw = False
+        self._held: int | None = None  # the command that the pins already carry out
         self._enable = [Pin(number, Pin.OUT, value=0) for number in config["enable_pins"]]
 
     def drive(self, forward: int, turn: int) -> None:
         """A wheel that is to stand still is braked."""
-        left, right = self.wheels
-        self.apply(
-            forward * left.forward_duty - turn * left.turn_duty, forward * right.forward_duty + turn * right.turn_duty
-        )
+        command = forward << 8 ^ turn & 0xFF
+        if command != self._held:
+            left, right = self.wheels
+            self.apply(
+                forward * left.forward_duty - turn * left.turn_duty,
+                forward * right.forward_duty + turn * right.turn_duty,
+            )
+            if not (self.kicking or self.driver):
+                self._held = command
 
     def apply(self, left_effort: int, right_effort: int, raw: bool = False, may_kick: bool = True) -> None:
         """With `raw`, the efforts are the whole duties."""
-        self._raw = raw
+        self._raw, self._held = raw, None
         self.kicking = self.wheels[0].turn(left_effort, raw, may_kick) | self.wheels[1].turn(
             right_effort, raw, may_kick
         )
@@ -83,7 +95,7 @@ class Motors:
         self.apply(self.wheels[0].effort, self.wheels[1].effort, self._raw, False)
 
     def coast(self) -> None:
-        self.kicking = False
+        self.kicking, self._held = False, None
         for pin in self._enable:
             pin.value(0)
         for wheel in self.wheels:

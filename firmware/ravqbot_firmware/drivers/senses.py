@@ -26,7 +26,8 @@ class _Encoder:
 
 class Senses:
     def __init__(self, config: BoardConfig, wheels: list[Wheel]) -> None:
-        self._bumpers = [(Switch(bumper), flag) for bumper, flag in zip(config["bumpers"], (BUMP_LEFT, BUMP_RIGHT))]
+        switches = map(Switch, config["bumpers"])
+        self._bumpers = [(each.pin, each.low, each, flag) for each, flag in zip(switches, (BUMP_LEFT, BUMP_RIGHT))]
         pin, self._min_reading = config["battery"] or (None, 0)
         # An ESP32's default range is 1 V up to MicroPython 1.25, and 3 V after it.
         options = {"atten": ADC.ATTN_11DB} if hasattr(ADC, "ATTN_11DB") else {}
@@ -41,8 +42,8 @@ class Senses:
     def flags(self) -> int:
         """Call once a step."""
         flags = 0
-        for bumper, flag in self._bumpers:
-            if bumper.pressed():
+        for pin, low, bumper, flag in self._bumpers:
+            if (pin() != low or bumper.pad) and bumper.pressed():  # most are open, and that is quick to see
                 flags |= flag
         if self._battery and self._battery.read_u16() < self._min_reading:
             flags |= UNPOWERED

@@ -19,7 +19,7 @@ class Sonars:
         self.names = [name for name, _, _ in config["sonars"]]
         self._triggers = [Pin(trigger, Pin.OUT, value=0) for _, trigger, _ in config["sonars"]]
         self._echoes = [Pin(echo, Pin.IN, Pin.PULL_DOWN) for _, _, echo in config["sonars"]]
-        count = len(self.names)
+        self._count = count = len(self.names)
         self._fired_ms = [ticks_add(ticks_ms(), -SONAR_REST_MS - 1)] * count
         self._faults = [0] * count  # turns in a row without a reading
         self._dead_turns = config["dead_turns"]
@@ -29,7 +29,8 @@ class Sonars:
         self.skips = False  # this turn gives no reading
         self._index = 0
         self._listening: Pin | None = None
-        self._edges = self._rose_us = self._fell_us = 0
+        self._rose_us: int | None = None
+        self._width_us: int | None = None
         self.forget()
         # Soft interrupts wait for viper code, so none runs during a ping.
         options = {"hard": True} if config["hard_irq"] else {}
@@ -43,54 +44,51 @@ class Sonars:
             self._readings[index] = UNPLUGGED
 
     def fire(self) -> None:
-        index = self._index
+        index, now_ms = self._index, ticks_ms()
         echo = self._echoes[index]
-        self.skips = 0 <= ticks_diff(ticks_ms(), self._fired_ms[index]) <= SONAR_REST_MS
-        if self.skips or echo.value():
+        self.skips = skips = 0 <= ticks_diff(now_ms, self._fired_ms[index]) <= SONAR_REST_MS
+        if skips or echo():
             return  # the tail of the last pulse would be timed as a near obstacle
-        early_us = 1000 * MIN_PING_MS - ticks_diff(ticks_us(), self._fired_us)
-        if 0 < early_us <= 1000 * MIN_PING_MS:
-            sleep_us(early_us)
-        self._fired_ms[index] = ticks_ms()
+        since_us = ticks_diff(ticks_us(), self._fired_us)
+        if 0 <= since_us < 1000 * MIN_PING_MS:
+            sleep_us(1000 * MIN_PING_MS - since_us)
+        self._fired_us = ticks_us()
+        self._fired_ms[index] = now_ms
         trigger = self._triggers[index]
         if trigger is echo:  # a sonar with three pins
             trigger.init(Pin.OUT, value=0)
-        trigger.value(1)
+        trigger(1)
         sleep_us(10)
-        trigger.value(0)
+        trigger(0)
         if trigger is echo:
             trigger.init(Pin.IN, Pin.PULL_DOWN)
-        self._edges = 0
+        self._rose_us = self._width_us = None
         self._listening = echo
-        self._fired_us = ticks_us()
 
     def awaits_echo(self) -> bool:
-        return self._listening is not None and self._edges < 2
+        return self._listening is not None and self._width_us is None
 
     def collect(self) -> None:
-        index = self._index
+        index, listened, width_us = self._index, self._listening, self._width_us
+        self._listening = None
         if self.skips:
-            self._listening = None
             return
-        if not self._listening:
+        faults = 0
+        if not listened:
             # A clone still holds the echo line after a lost ping. That is no second sign that the way is clear.
             held = ticks_diff(ticks_ms(), self._fired_ms[index]) > _LONGEST_HOLD_MS
             reading = STUCK if held or self._readings[index] == STUCK else self._heard[index]
-        elif self._edges < 2:
-            reading = NO_ECHO if self._edges else UNPLUGGED
+        elif width_us is not None and 0 <= (reading := width_us * 343 // 2000) < self._max_range_mm:
+            self._heard[index] = self._pinged[index] = reading
         else:
-            reading = ticks_diff(self._fell_us, self._rose_us) * 343 // 2000
-            if not 0 <= reading < self._max_range_mm:
-                reading = NO_ECHO
-        if self._listening:
-            self._heard[index] = reading if reading < UNPLUGGED else self._pinged[index]
-            self._pinged[index] = reading if reading < UNPLUGGED else NO_ECHO
-        self._listening = None
-        self._readings[index] = reading
+            reading = UNPLUGGED if self._rose_us is None else NO_ECHO
+            self._heard[index], self._pinged[index] = self._pinged[index], NO_ECHO
+        if UNPLUGGED <= reading < NO_ECHO:
+            faults = min(self._faults[index] + 1, self._dead_turns)
+        self._readings[index], self._faults[index] = reading, faults
         if self.unread:
             self.unread -= 1
-        self._faults[index] = min(self._faults[index] + 1, self._dead_turns) if UNPLUGGED <= reading < NO_ECHO else 0
-        self._index = (index + 1) % len(self.names)
+        self._index = (index + 1) % self._count
 
     def dead(self) -> int:
         """The first sonar that has given nothing for about a second, or -1."""
@@ -103,8 +101,7 @@ class Sonars:
     def _on_edge(self, pin: Pin) -> None:
         now_us = ticks_us()
         if pin is self._listening:
-            if self._edges == 0:
+            if self._rose_us is None:
                 self._rose_us = now_us
-            elif self._edges == 1:
-                self._fell_us = now_us
-            self._edges += 1
+            elif self._width_us is None:
+                self._width_us = ticks_diff(now_us, self._rose_us)

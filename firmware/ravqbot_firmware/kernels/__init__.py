@@ -95,12 +95,12 @@ def squared_distance(a: ptr32, b: ptr32, bound: int) -> int:
     Each square is at most 2**30, or 2**24 once shifted, and the mask adds up to less than 2**7.
     """
     total = 0
-    for start in unroll(0, plan.width, 4):
-        if start == 0 or (total - bound) >> 31:  # total < bound, but quicker
-            for i in unroll(start, min(start + 4, plan.width)):
-                if plan.mask[i]:
-                    difference = a[i] - b[i]
-                    total += (difference * difference >> 6) * plan.mask[i]
+    for group in unroll(plan.groups):
+        if group == 0 or (total - bound) >> 31:  # total < bound, but quicker
+            total += sum(
+                ((gap := a[plan.heaviest[term]] - b[plan.heaviest[term]]) * gap >> 6) * plan.mask[plan.heaviest[term]]
+                for term in unroll(plan.group_ends[group - 1] if group else 0, plan.group_ends[group])
+            )
     return total
 
 

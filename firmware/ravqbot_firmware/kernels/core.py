@@ -1,12 +1,14 @@
-"""Kernels that every learner needs: cleaning and scaling the readings, random numbers and the state's digest."""
+"""Kernels that every learner needs: cleaning and scaling the readings, random numbers, the digest and the log."""
 
 import micropython
 
-from . import after, at, clipped, plan, ptr32, random_below, unroll
+from . import after, at, clipped, plan, ptr8, ptr32, random_below, unroll
 
 UNPLUGGED = 0xFFFD
 NO_ECHO = 0xFFFF
 LINE_SCALE = 160
+TAUGHT = 4
+SENSORS = plan.sonars + plan.lines
 
 
 @micropython.viper
@@ -94,3 +96,69 @@ def digest() -> int:
             total = total * 251 + words[i]
         words = after(words, 32)
     return (total ^ total >> 12) & 0xFFFFFF
+
+
+@micropython.viper
+def pack(
+    position: int,
+    teacher_forward: int,
+    teacher_turn: int,
+    forward: int,
+    turn: int,
+    motor_forward: int,
+    motor_turn: int,
+    flags: int,
+    situation: int,
+    category: int,
+    interval_ms: int,
+    busy_us: int,
+    digest: int,
+) -> int:
+    """Add a record to the log's block at this bit, and give the next one. Bits fill each byte from its lowest.
+
+    A field's change since the last record, modulo 2**16, is numbered 1, 2, 3... for 0, -1, 1... That number's n bits
+    below its highest are written after n zeros and a one. So no change takes one bit. The digest follows, as it is.
+    """
+    field: ptr32
+    value: int
+    field = ptr32(at.last)
+    while not position and int(field) != at.packed + 4 * plan.packed_words:  # `packed` follows `last`
+        field[0] = 0
+        field = after(field, 1)
+    field = ptr32(at.raw + 4 * SENSORS)  # the record goes on from the raw readings
+    field[0] = teacher_forward + 128
+    field[1] = teacher_turn + 128
+    field[2] = forward + 128
+    field[3] = turn + 128
+    field[4] = motor_forward - (teacher_forward if flags & TAUGHT else forward)
+    field[5] = motor_turn - (teacher_turn if flags & TAUGHT else turn)
+    field[6] = flags
+    field[7] = situation + 1
+    field[8] = category + 1
+    field[9] = 0xFFFF if interval_ms >> 16 else interval_ms
+    field[10] = busy_us // 100 if busy_us < 25500 else 255
+    field = ptr32(at.raw)
+    end = at.raw + 4 * (SENSORS + 11)
+    while True:
+        if int(field) - end:
+            last = ptr32(int(field) + (at.last - at.raw))
+            value = (field[0] - last[0]) << 16 >> 16
+            last[0] = field[0]
+            value = (value << 1 ^ value >> 31) + 1
+            width = 0
+            while value >> width + 1:
+                width += 1
+            position += width
+            value = (value ^ 1 << width) << 1 | 1
+        else:
+            value = (digest ^ digest >> 8) & 0xFFFF
+            width = 15
+        out = ptr8(at.packed + (position >> 3))
+        value = value << (position & 7) | out[0]
+        out[0] = value
+        out[1] = value >> 8
+        out[2] = value >> 16
+        position += width + 1
+        if int(field) == end:
+            return position
+        field = after(field, 1)

@@ -11,40 +11,46 @@ from . import after, at, inline, place_model, plan, ptr32, rounded, squared_dist
 
 @inline
 def root(square: int) -> int:
-    """Q24 to Q15, rounded down. Long division, two bits at a time, with six zero bits appended."""
-    result = 0
-    rest = 0
-    shift = 30
-    while shift > -8:
+    """Q24 to Q15, rounded down. Newton's method from above, and then long division for the last three bits."""
+    result = 46341 if square >> 24 else 4096 if square >> 21 else 1449
+    while result:
+        better = square // result + result >> 1
+        if (better - result) >> 31 == 0:
+            break
+        result = better
+    rest = square - result * result
+    bits = 3
+    while bits:
         rest <<= 2
-        if shift >= 0:
-            rest += square >> shift & 3
         result <<= 1
-        if rest > result * 2:
-            rest -= result * 2 + 1
+        if (result + result - rest) >> 31:  # rest > 2 * result
+            rest -= result + result + 1
             result += 1
-        shift -= 2
+        bits -= 1
     return result
 
 
 @inline
-def search(a: ptr32, guess: int, unbounded: int) -> int:
-    """The squared distance from `a` to the nearest model, whose index is left in `status.winner`.
+def search(a: ptr32, guess: int, unbounded: int, end: int) -> int:
+    """The squared distance from `a` to the nearest of `guess` and the models before the address `end`.
 
-    A good `guess` lets most other models be dropped after a few terms. The lowest index wins a tie.
+    That one is left in `status.winner`. A good `guess` lets most others be dropped after a few terms. The lowest
+    index wins a tie.
     """
-    b = ptr32(at.models + 4 * plan.width * guess)
+    found = at.models + 4 * plan.width * guess
+    b = ptr32(found)
     best = squared_distance(a, b, unbounded)
-    best += 1
+    guessed = found
     b = ptr32(at.models)
-    model = 0
-    while model != status.count:
-        square = squared_distance(a, b, best)
-        if (square - best) >> 31:  # square < best
-            best = square
-            status.winner = model
+    while int(b) != end:
+        if int(b) - guessed:
+            square = squared_distance(a, b, best + 1)
+            if (square - best - 1) >> 31:  # square <= best
+                if square < best or int(b) < found:
+                    best = square
+                    found = int(b)
         b = after(b, plan.width)
-        model += 1
+    status.winner = (found - at.models) // (4 * plan.width)
     return best
 
 
@@ -67,7 +73,7 @@ def slide_window() -> None:
 
 
 @inline
-def is_novel(nearest: int, unbounded: int) -> int:
+def is_novel(nearest: int, unbounded: int, end: int) -> int:
     """Whether the window is steady around its mean, and the models describe it worse by at least delta."""
     novel = 0
     spread = 0
@@ -79,15 +85,22 @@ def is_novel(nearest: int, unbounded: int) -> int:
         spread += distance
         b = after(b, plan.width)
     if spread <= plan.epsilon * plan.window:
-        mismatch = 0
-        a = ptr32(at.window)
-        while status.count and int(a) < at.window + 4 * plan.width * plan.window:
-            square = search(a, nearest, unbounded)
-            distance = root(square)
-            mismatch += distance
-            a = after(a, plan.width)
-        if status.count == 0 or mismatch - spread >= plan.delta * plan.window:
-            novel = 1
+        novel = 1
+        # The nearest model alone is often enough to describe it, and then no other need be tried.
+        last = at.models
+        while status.count:
+            mismatch = 0
+            a = ptr32(at.window)
+            while int(a) < at.window + 4 * plan.width * plan.window:
+                square = search(a, nearest, unbounded, last)
+                distance = root(square)
+                mismatch += distance
+                a = after(a, plan.width)
+            if mismatch - spread < plan.delta * plan.window:
+                novel = 0
+            if novel == 0 or last == end:
+                break
+            last = end
     return novel
 
 
@@ -115,16 +128,20 @@ def step() -> int:
     unbounded = 0x3FFFFFFF
     unbounded += unbounded + 1  # 2**31 - 1 is too large for a literal
     square = unbounded
+    end = at.models + 4 * plan.width * status.count
     if status.count:
         a = ptr32(at.mean)
-        square = search(a, status.winner, unbounded)
+        square = search(a, status.winner, unbounded, end)
     winner = status.winner
 
     born = -1
     status.refused = 0
     # By the triangle inequality, a mean within delta of a model cannot be novel. That is nearly every step.
     if status.adding and square >= plan.familiar_square:
-        novel = is_novel(winner, unbounded)
+        if plan.window == 1:  # then it is its own mean, and no root is needed
+            novel = 1 if status.count == 0 or square >= plan.novel_square else 0
+        else:
+            novel = is_novel(winner, unbounded, end)
         if novel and status.count == plan.max_models:
             status.refused = 1
         elif novel:
@@ -139,7 +156,7 @@ def step() -> int:
 
     if plan.latest_wins:
         a = ptr32(at.row)
-        square = search(a, winner, unbounded)
+        square = search(a, winner, unbounded, at.models + 4 * plan.width * status.count)
         winner = status.winner
         a = ptr32(at.mean)
         b = ptr32(at.models + 4 * plan.width * winner)

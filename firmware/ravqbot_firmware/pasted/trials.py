@@ -107,7 +107,7 @@ def time_steps(mode: int) -> "tuple[list[int], int]":
 
     learner, feed = load_learner(), words_of("feed")
     readings = learner.raw
-    pilot, block = Pilot(json.loads(files.pop("/pilot")), learner), Block(len(readings), 100)
+    pilot, block = Pilot(json.loads(files.pop("/pilot")), learner), Block(learner, 100)
     times_us = [0] * (len(feed) // len(readings))
     gc.collect()
     allocated = gc.mem_alloc()

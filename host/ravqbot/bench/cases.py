@@ -4,6 +4,7 @@ import io
 from array import array
 from binascii import crc32
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,16 @@ from ravqbot.bench.workbench import Workbench
 from ravqbot.data.log import Log, decode_log
 from ravqbot.errors import RavqbotError
 from ravqbot.hardware import load_profile
-from ravqbot.learner import ONE, Info, Model, Outputs, load_settings, reference
+from ravqbot.learner import MAX_SEED, ONE, Info, Model, Outputs, load_settings, reference
 from ravqbot.progress import Advance
 from ravqbot.robot import Robot
+from ravqbot.sim.conditions import TYPICAL
 from ravqbot.sim.simulated import SimulatedRobot
 from ravqbot.worlds import load_world
 from ravqbot_shared.config import Plan
+from ravqbot_shared.learner import Imitator
 from ravqbot_shared.pilot import Pilot
-from ravqbot_shared.records import TEACH
+from ravqbot_shared.records import DRIVE, TEACH
 
 Figures = dict[str, float]
 
@@ -64,7 +67,7 @@ def _fresh(inputs: int, outputs: int, seed: int, settings: list[str]) -> Model:
     )
 
 
-def _network(inputs: int, hidden: int, outputs: int, momentum: float = 0) -> Callable[[Workbench, int], Figures]:
+def network_case(inputs: int, hidden: int, outputs: int, momentum: float = 0) -> Callable[[Workbench, int], Figures]:
     """Random inputs and targets keep the error large, so that no update can be skipped."""
 
     def case(bench: Workbench, seed: int) -> Figures:
@@ -96,7 +99,7 @@ def _record(robot: Robot, steps: int) -> tuple[Log, Model]:
     return decode_log(stream.getvalue(), Path("bench")), simulation.model
 
 
-def _ravq(bench: Workbench, seed: int) -> Figures:
+def ravq_case(bench: Workbench, seed: int) -> Figures:
     """The Pioneer's 16 sonars and 2 motors, with the wiki's mask and thresholds. A first lap makes the 32 models."""
     log, _ = _record(Robot(load_profile("pioneer"), load_settings(), seed=seed), 1400)
     rows = np.hstack([np.minimum(log.readings, 5000) / 5000, (log.commands("teacher") + 128) / 256]) * ONE
@@ -111,24 +114,45 @@ def _ravq(bench: Workbench, seed: int) -> Figures:
     return _summary("ravq_18_5_32", times_us) | {"ravq_models": learner.memory.view("observer", "count")[0]}
 
 
-def step_case(name: str, *settings: str) -> Callable[[Workbench, int], Figures]:
-    """Teaching steps of `pico-5`, after the lap that fills the pool."""
+def step_case(name: str, *settings: str, mode: int = TEACH) -> Callable[[Workbench, int], Figures]:
+    """Steps of `pico-5` with a full pool, in a room that is new to it, so that new samples evict old ones."""
 
     def case(bench: Workbench, seed: int) -> Figures:
         robot = Robot(load_profile("pico-5"), load_settings(assignments=settings), seed=seed)
-        _, model = _record(robot, 1500)
-        readings = _record(robot, 1500 + TIMED_STEPS)[0].readings[-TIMED_STEPS:]
-        times_us, allocated, result = bench.run_steps(model, robot.pilot_config(), TEACH, readings)
-        pilot = Pilot(robot.pilot_config(), model.learner())
+        model = full_model(robot)
+        readings = _record(robot, 100 + TIMED_STEPS)[0].readings[-TIMED_STEPS:]
+        times_us, allocated, result = bench.run_steps(model, robot.pilot_config(), mode, readings)
+        pilot, searches = Pilot(robot.pilot_config(), model.learner()), list[int]()
+        if isinstance(pilot.learner, Imitator):
+            pool, nearest = pilot.learner.governor.pool, pilot.learner.governor.pool.nearest
+            pool.nearest = lambda mark: searches.append(mark) or nearest(mark)  # type: ignore[func-returns-value]
         for row in readings.tolist():
             pilot.learner.raw[:] = array("i", row)
             pilot.learner.clean()
-            pilot.step(TEACH)
+            pilot.step(mode)
         if result.state != pilot.learner.memory.state.tobytes():
             raise RavqbotError("The board's step gave a wrong result. Please report this, with the board's type.")
-        return _summary(name, times_us) | {f"{name}_alloc_bytes": allocated}
+        return _summary(name, times_us) | {
+            f"{name}_alloc_bytes": allocated,
+            f"{name}_evictions": sum(map(bool, searches)),
+        }
 
     return case
+
+
+def full_model(robot: Robot) -> Model:
+    """Taught in other rooms than `two-rooms`, until its pool is full."""
+    model = Model.fresh(robot.info)
+    for lesson, world in enumerate(("cluttered", "cave", "office", "box") * 10):
+        simulation = SimulatedRobot(
+            replace(robot, seed=(robot.seed + lesson) % MAX_SEED), load_world(world), conditions=TYPICAL
+        )
+        simulation.load(model)
+        simulation.run(TEACH, 1500)
+        model = replace(model, state=simulation.model.state)
+        if "governor" not in model.plan or model.word("governor", "filled") == model.plan["governor"]["slots"]:
+            return model
+    raise RavqbotError("Forty lessons have not filled the pool. Try another --seed.")
 
 
 def _floats(bench: Workbench, seed: int) -> Figures:
@@ -136,12 +160,13 @@ def _floats(bench: Workbench, seed: int) -> Figures:
 
 
 CASES = [
-    _network(16, 8, 2),
-    _network(4, 8, 2),
-    _network(24, 16, 4),
-    _network(16, 8, 2, momentum=0.9),
-    _ravq,
+    network_case(16, 8, 2),
+    network_case(4, 8, 2),
+    network_case(24, 16, 4),
+    network_case(16, 8, 2, momentum=0.9),
+    ravq_case,
     step_case("step"),
+    step_case("drive_step", mode=DRIVE),
     step_case("gng_step", "quantiser.kind=gng"),
     step_case("ico_step", "behaviour.kind=ico", "guard.enabled=false"),
     _floats,

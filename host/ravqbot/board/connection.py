@@ -1,6 +1,7 @@
 """A serial port. mpremote's transport is used only here and in `repl`."""
 
 import errno
+import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -47,6 +48,7 @@ class Connection:
 
     emulated = False
     has_repl = True
+    chance = random.Random()
     patience_s = 5.0  # on the wall clock, for the REPL to answer
     poll_s = 0.5  # between requests for the status
     usb_id: tuple[int, int] | None = None

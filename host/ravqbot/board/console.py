@@ -1,7 +1,6 @@
 """Talk to the running firmware."""
 
 import json
-import random
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import cast
@@ -74,9 +73,9 @@ class Console:
     def __init__(self, link: Connection) -> None:
         self.link = link
         # The board ignores a repeat of the last sequence, which an earlier command must not be mistaken for.
-        self._sequence = random.randrange(10**5, 9 * 10**5)
+        self._sequence = link.chance.randrange(10**5, 9 * 10**5)
         self._line = bytearray()
-        self.number = random.randrange(1, 10**5)  # by which the robot knows who steers
+        self.number = link.chance.randrange(1, 10**5)  # by which the robot knows who steers
 
     def attach(self) -> Status:
         """Reach the firmware, without disturbing it if it is running, and starting it if it is not."""
@@ -127,12 +126,16 @@ class Console:
 
     def _ask(self, verb: str, *words: object) -> str:
         self._sequence += 1
-        for _ in range(TRIES):
-            self._write(self._sequence, verb, words)
+        quick = protocol.QUICK_STATUS + self._sequence % 128
+        for attempt in range(TRIES):
+            if verb == "status" and self.link.has_repl and not attempt:  # each byte costs a board 80 us
+                self.link.serial.write(bytes([quick]))
+            else:
+                self._write(self._sequence, verb, words)
             end_s = self.link.time_s + REPLY_S
             while self.link.time_s < end_s:
                 sequence, reply = self.read_reply(REPLY_S)
-                if sequence == str(self._sequence):
+                if sequence == str(self._sequence) or (verb, sequence) == ("status", str(quick)):
                     return reply
             if f"{self._sequence} {verb}".encode() in self._line:
                 self._line.clear()

@@ -19,7 +19,7 @@ from ravqbot.compiler.bundle import SIGNATURE
 from ravqbot.compiler.linker import PACKAGES, for_board
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.progress import Advance, no_progress
-from ravqbot_shared.formats import FOLDER, OPEN_SUFFIX, RELEASE_FILE
+from ravqbot_shared.formats import FOLDER, JOURNAL_FILE, OPEN_SUFFIX, RELEASE_FILE
 
 PIECE_BYTES = 3072  # as in the board's `transfer`
 PIECES_PER_REQUEST = 8
@@ -236,6 +236,9 @@ def paused(link: Connection, any_release: bool = False) -> Iterator[Repl]:
         if ours and not any_release:
             repl.require_firmware()
         if ours and (markers := [path for path in repl.sizes(FOLDER) if path.endswith(OPEN_SUFFIX)]):
+            if JOURNAL_FILE in repl.sizes(FOLDER):  # we may have stopped it before it could recover the run
+                repl.run("import ravqbot_code\nravqbot_code.main(False)")
+                repl = Repl(link)
             warn_of_cut_runs(markers)
             repl.remove(markers)
         yield repl

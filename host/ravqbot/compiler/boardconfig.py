@@ -12,6 +12,8 @@ from ravqbot_shared.selftest import known_answer
 
 DEAD_MS = 1000  # without an answer from a sonar
 
+RP2_USB_IN_REGISTER = 0x50100090  # of endpoint 2, on both chips
+
 
 def board_config(robot: Robot, wifi: bool = False) -> BoardConfig:
     profile = robot.profile
@@ -42,6 +44,7 @@ def board_config(robot: Robot, wifi: bool = False) -> BoardConfig:
         "max_range_mm": profile.max_range_mm,
         "sonars": [(sonar.name, sonar.trigger or 0, sonar.echo or 0) for sonar in profile.sonars],
         "hard_irq": chip.rp2,
+        "usb_register": RP2_USB_IN_REGISTER * chip.rp2,
         "watchdog_register": chip.watchdog_register,
         "button": _switch(profile.button, chip) if profile.button else None,
         "led": (led.pin, led.kind == "neopixel", led.active == "low") if led else None,

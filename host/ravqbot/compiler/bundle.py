@@ -27,7 +27,7 @@ Files = dict[str, bytes]
 Builds = Mapping[str, Robot]  # by the suffix of their files: the robot as each skill needs it
 
 CODE_MODULE, SKILLS_MODULE, WIFI_MODULE = "ravqbot_code", "ravqbot_skills", "ravqbot_wifi"
-EXTRAS_MODULE, STOP_MODULE = "ravqbot_extras", "ravqbot_stop"
+EXTRAS_MODULE, STOP_MODULE, JOURNAL_MODULE = "ravqbot_extras", "ravqbot_stop", "ravqbot_journal"
 # What is asked of those modules by name: by `load_class`, by main.py, and from the REPL.
 EXPORTED = (
     *(
@@ -38,6 +38,7 @@ EXPORTED = (
         "manage",
         "serve",
         "Extras",
+        "Journal",
         "attach_driver",
         "load_part",
         "raw_values",
@@ -83,6 +84,7 @@ def firmware_files(
 
     drivers = built_in_sources(robot.profile) | dict(robot.scripts)
     programs = {CODE_MODULE: [*loaded, "ravqbot_firmware.loop"], SKILLS_MODULE: ["ravqbot_firmware.manage"]}
+    programs |= {JOURNAL_MODULE: ["ravqbot_firmware.journal"]}
     programs |= {WIFI_MODULE: ["ravqbot_firmware.drivers.radio"]} if wifi else {}
     programs |= {EXTRAS_MODULE: ["ravqbot_firmware.extras"]} if drivers else {}
     for name, roots in programs.items():

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ravqbot import upgrade
+from ravqbot.data.blocks import decode_block, record_type, sensors_in
 from ravqbot.errors import RavqbotError
 from ravqbot.learner import Model, chunks
 from ravqbot.progress import warn
 from ravqbot.worlds import World
 from ravqbot_shared import formats, records
-
-_BLOCK_HEAD = struct.Struct(formats.BLOCK_HEAD)
+from ravqbot_shared.behaviour import Behaviour
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Log:
     path: Path
     start: Model | None  # None if the header is damaged
     steps: np.ndarray  # each record's step; damage leaves gaps
-    records: np.ndarray  # `readings`, and the fields of `records.FIELDS`, as stored
+    records: np.ndarray  # `readings`, and the fields of `records.FIELDS`
     damage: list[str]
     version: int
     world: World | None = None  # these two only from a simulation
@@ -65,7 +66,12 @@ class Log:
 
     @property
     def digests(self) -> np.ndarray:
-        return self.records["digest_low"] | self.records["digest_high"].astype(np.int32) << 16
+        return self.records["digest"]
+
+    def digest_of(self, learner: Behaviour) -> int:
+        """As this log would have it."""
+        digest = int(learner.digest())
+        return digest if self.version < upgrade.FIRST_PACKED else (digest ^ digest >> 8) & 0xFFFF
 
     def flagged(self, flag: int) -> np.ndarray:
         return np.asarray(self.records["flags"] & flag != 0)
@@ -144,15 +150,14 @@ def _decode(data: bytes, path: Path) -> Log:
         start = None
         damage.append("the header, with the settings and the starting state, is lost")
 
-    sonars = len(start.info.sensors) if start else _BLOCK_HEAD.unpack_from(blocks[0])[1] - records.FIELD_WORDS
-    dtype = np.dtype([("readings", "<u2", (sonars,)), *((name, f"<u{size}") for name, size in records.FIELDS)])
+    dtype = record_type(len(start.info.sensors) if start else sensors_in(blocks[0]))
     tables, steps, places = [np.empty(0, dtype)], [np.empty(0, np.int64)], [np.empty((0, 3), np.float32)]
     expected = 0
     for block in blocks:
-        first = _BLOCK_HEAD.unpack_from(block)[0]
+        first = int.from_bytes(block[:4], "little")
         if first > expected:
             damage.append(f"steps {expected} to {first - 1} are lost")
-        tables.append(np.frombuffer(block[_BLOCK_HEAD.size :], dtype))
+        tables.append(decode_block(block, dtype))
         expected = first + len(tables[-1])
         steps.append(np.arange(first, expected))
         if poses:

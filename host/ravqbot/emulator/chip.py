@@ -1,9 +1,11 @@
 """An emulated RP2040 with a USB host attached. No other part of the product uses rp2040py."""
 
 import operator
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from rp2040py.device.bootrom import BOOTROM_B1
@@ -22,6 +24,9 @@ SECTOR_BYTES = 4096
 _FUNCTION_PWM = 4
 _PAGE_PROGRAM, _SECTOR_ERASE, _BLOCK_ERASE = 0x02, 0x20, 0xD8
 _INSTRUCTIONS_PER_CLOCK_TICK = 16  # faster, and a timer read is then at most a quarter microsecond old
+
+# rp2040py ends a batch of instructions after 5 ms on the host's clock, which would move the chip's timing by a tick.
+sys.modules[execute_batch.__module__].time = SimpleNamespace(monotonic=float)  # type: ignore[attr-defined]
 
 
 class Rp2040:
@@ -44,7 +49,7 @@ class Rp2040:
         self.output = bytearray()  # what the chip has sent over USB
         self.connected = False
         self.resets = 0
-        self.erase_s = 0.045  # how long a sector erase freezes the chip
+        self.erase_s, self.page_s = 0.045, 0.0007  # how long an erase and a page write freeze the chip
         # Called after each erase and page write, with the sector's address and what it held.
         self.on_flash_operation: Callable[[int, bytes], None] = lambda sector, before: None
         self._watchdog_fired = False
@@ -64,6 +69,11 @@ class Rp2040:
     @property
     def time_s(self) -> float:
         return float(self._mcu.clock.nanos) / 1e9
+
+    @property
+    def busy_s(self) -> float:
+        """The time for which it has been executing, and not asleep."""
+        return float(self._mcu.core.cycles) / 125e6
 
     @property
     def flash(self) -> bytes:
@@ -218,7 +228,7 @@ class Rp2040:
             apply()
             self.on_flash_operation(sector, before)
             # The chip waits with its interrupts off, while PWM, the watchdog and the world carry on.
-            self._mcu.clock.tick(1e9 * (0.0007 if opcode == _PAGE_PROGRAM else self.erase_s))
+            self._mcu.clock.tick(1e9 * (self.page_s if opcode == _PAGE_PROGRAM else self.erase_s))
 
         ssi._apply_command = apply_slowly
 

@@ -1,5 +1,6 @@
 """The virtual robot as a serial port."""
 
+import random
 import time
 
 from ravqbot.board import Connection
@@ -24,6 +25,7 @@ class VirtualPort(Connection):
         self.profile, self.witness = robot.profile, robot
         self.is_new = is_new  # its flash held nothing but MicroPython when it was switched on
         self.robot = robot
+        self.chance = random.Random(0)  # even the digits of a request move the chip's timing
         self.rts = self.dtr = True
         self._wall_offset_s: float | None = None
         self._chip, self.output = robot.chip, robot.chip.output

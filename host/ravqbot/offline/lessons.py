@@ -92,11 +92,11 @@ def _one_models_logs(logs: list[Log], folder: Path) -> list[Log]:
 
     def leading_to(model: Model, earlier: list[Log]) -> list[Log]:
         chain: list[Log] = []
-        digest = model.learner().digest()
+        learner = model.learner()
         for log in reversed(earlier):
             taught_steps = log.model.taught_steps + np.cumsum(log.flagged(LEARNED))
-            if ((log.digests == digest) & (taught_steps == model.taught_steps)).any():
-                chain, model, digest = [log, *chain], log.model, log.model.learner().digest()
+            if ((log.digests == log.digest_of(learner)) & (taught_steps == model.taught_steps)).any():
+                chain, model, learner = [log, *chain], log.model, log.model.learner()
         return chain
 
     latest = load_model(folder) if len(logs) > 1 and (folder / "model.rvq").exists() else None

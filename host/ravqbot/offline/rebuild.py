@@ -58,7 +58,7 @@ def rebuild(log: Log, advance: Advance = no_progress) -> Rebuilt:
     model, lesson = Model.of(learner, log.model.info), np.flatnonzero(is_taught)
     return Rebuilt(
         model,
-        learner.digest() == log.digests[-1],
+        log.digest_of(learner) == log.digests[-1],
         lesson,
         model.info.outputs.decode(predict(model, cleaned(model.info, log.readings)[lesson]))
         if len(lesson)

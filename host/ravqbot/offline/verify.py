@@ -68,8 +68,8 @@ def verify(log: Log, advance: Advance = no_progress) -> Verified:
     return Verified(whole, None)
 
 
-def _learned(learner: Behaviour) -> list[int]:
-    return [learner.situation, learner.forward, learner.turn, learner.category, learner.digest()]
+def _learned(log: Log, learner: Behaviour) -> list[int]:
+    return [learner.situation, learner.forward, learner.turn, learner.category, log.digest_of(learner)]
 
 
 def _whole_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int]]:
@@ -85,7 +85,7 @@ def _whole_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int]]:
             guard.halt()
         learner.clean()
         pilot.step(flags & SENSED, (teacher.forward, teacher.turn) if flags & PERSON else None)
-        yield [*_learned(learner), pilot.flags, guard.forward, guard.turn]
+        yield [*_learned(log, learner), pilot.flags, guard.forward, guard.turn]
 
 
 def _learners_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int]]:
@@ -98,4 +98,4 @@ def _learners_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int
             forward, turn = commands[2:]
         elif flags & LIMITED:
             forward = sorted((0, commands[2], forward))[1]
-        yield [*_learned(learner), flags, forward, turn]
+        yield [*_learned(log, learner), flags, forward, turn]

@@ -57,7 +57,7 @@ class SimulatedRobot:
 
         self._log: BinaryIO | None = None
         self._period_ms = robot.period_ms
-        self._block = Block(len(self.learner.raw), self._period_ms)
+        self._block = Block(self.learner, self._period_ms)
         self._poses = array("f")
 
     def record(self, log: BinaryIO) -> None:

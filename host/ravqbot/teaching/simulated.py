@@ -15,7 +15,7 @@ from ravqbot.teaching.server import Site
 from ravqbot_shared.commands import Commands
 from ravqbot_shared.config import Fault
 from ravqbot_shared.formats import FIRST_SKILLS
-from ravqbot_shared.modes import Modes
+from ravqbot_shared.modes import NOBODY, Modes
 from ravqbot_shared.records import DRIVE, IDLE, TEACH
 from ravqbot_shared.skills import edit
 
@@ -50,7 +50,7 @@ class SimulatedSession(Modes):
             for request in tab.take():
                 self._commands.take(tab, request)
         self._commands.serve()
-        if self.mode == IDLE or self._waits_for_person():
+        if self.mode == IDLE or (self.steerer != NOBODY and self._waits_for_person()):
             self.robot.stand()
             self.flags = 0
         else:

@@ -10,14 +10,10 @@ from pydantic import Field, model_validator
 
 from ravqbot import tomlfile
 from ravqbot.tomlfile import Section
+from ravqbot.worlds.limits import MAX_WALLS, PICTURE_SUFFIXES, ROS_SUFFIXES, Metres
 
 FOLDER = Path(__file__).parent
-MAX_WALLS = 20000
-ROS_SUFFIXES = (".yaml", ".yml")
-PICTURE_SUFFIXES = (".pgm", ".png", ".pnm", ".pbm", ".ppm", ".bmp", ".jpg", ".jpeg", ".gif", ".tif", ".tiff")
 _LEG_ANGLES = [math.tau * side / 12 for side in range(12)]  # one side is always within 15 degrees of square on
-
-Metres = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class World(Section):

@@ -13,7 +13,7 @@ from pydantic import ConfigDict, Field
 from ravqbot import tomlfile
 from ravqbot.errors import UsageError
 from ravqbot.tomlfile import Section
-from ravqbot.worlds import MAX_WALLS, ROS_SUFFIXES, Metres
+from ravqbot.worlds.limits import MAX_WALLS, ROS_SUFFIXES, Metres
 from ravqbot.worlds.outlines import trace_walls
 
 MAX_PIXELS = 4096 * 4096

@@ -18,7 +18,7 @@ class Governor(GovernorBase):
         repeats = self._repeats
         repeats[0] = min(repeats[0] + 1, self._patience) if by_person and winner == self.previous[0] else 0
         # A person who has given one command for that long has stopped teaching, and more rehearsal would overfit.
-        if winner < 0 or repeats[0] == self._patience:
+        if winner < 0 or (by_person and repeats[0] == self._patience):
             self.picks[0] = -1
             return
         pool = self.pool

@@ -26,9 +26,7 @@ class Governor(GovernorBase):
             if filled[0] < self.slots:
                 slot = filled[0]
                 filled[0] = slot + 1
-            elif sizes[winner] < floor or not self._draw(
-                min(self._taught_steps[0] // self.slots, _REMEMBERED_POOLS)
-            ):
+            elif sizes[winner] < floor or not self._draw(min(self._taught_steps[0] // self.slots, _REMEMBERED_POOLS)):
                 slot = pool.nearest(self._donor(floor) + 1)
         if slot >= 0:
             evicted = pool.store(slot, winner + 1, self.row_at)

@@ -15,6 +15,7 @@ from ravqbot.learner.plan.ico import plan_avoidance
 from ravqbot.learner.plan.quantiser import plan_quantiser
 from ravqbot.learner.settings import Settings, load_settings
 from ravqbot_shared.config import CorePart, GovernorPart, NetworkPart, Part, Parts, Plan
+from ravqbot_shared.records import BLOCK_BYTES, FIELD_COUNT
 from ravqbot_shared.scaling import KINDS, SAMPLE_ROWS, SCALE_WORDS
 
 MAX_OUTPUTS = 16
@@ -62,6 +63,10 @@ def constants(plan: Plan, part: str) -> dict[str, Any]:
     """What a part's kernels know as `plan`."""
     found = {name: value for name, value in parts(plan)[part].items() if name not in ("at", "status")}
     values = {name: tuple(value) if isinstance(value, list) else value for name, value in found.items()}
+    if mask := values.get("mask"):  # a distance takes its heaviest terms first, and looks at its bound after each group
+        heaviest = tuple(sorted((i for i, weight in enumerate(mask) if weight), key=lambda i: -mask[i]))
+        ends = (*range(2, len(heaviest) - 1, 4), len(heaviest))
+        values |= {"heaviest": heaviest, "group_ends": ends, "groups": len(ends)}
     return values | {"state_words": plan["state_words"], "table": SIGMOID_TABLE if values.get("sigmoid") else b""}
 
 
@@ -142,7 +147,7 @@ def _ranges_used(settings: Settings, shape: Shape) -> int:
 
 
 def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Settings = LINEAR) -> CorePart:
-    inputs = settings.inputs
+    inputs, fields = settings.inputs, FIELD_COUNT - 1 if shape.headings_deg else 0  # only a robot keeps a log
     regions = {
         "state": allocator.state,
         "generator": allocator.keep(1),
@@ -150,6 +155,9 @@ def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Sett
         "person_steps": allocator.keep(int(settings.behaviour.count_person)),
         "readings": allocator.scratch(shape.sonars + shape.lines),
         "raw": allocator.scratch(shape.sonars + shape.lines),
+        "fields": allocator.scratch(fields),
+        "last": allocator.scratch(fields and shape.sonars + shape.lines + fields),
+        "packed": allocator.scratch(fields and BLOCK_BYTES // 4),
         "pings": allocator.scratch(3 * shape.sonars),
         "ping_steps": allocator.scratch(1),
     }
@@ -160,6 +168,7 @@ def plan_core(allocator: Allocator, shape: Shape, row_words: int, settings: Sett
         sonars=shape.sonars,
         ranges_used=_ranges_used(settings, shape),
         headings_deg=shape.headings_deg,
+        packed_words=regions["packed"][1],
         cleans=int(inputs.clean and shape.millimetres),
         knee=0 if inputs.knee == "fitted" else math.ceil(float(inputs.knee) * shape.range),
         horizon=min(shape.range, round(1000 * float(inputs.horizon_m))) if shape.millimetres else shape.range,

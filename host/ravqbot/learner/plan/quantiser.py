@@ -54,6 +54,7 @@ def _plan_ravq(allocator: Allocator, name: str, settings: ObserverSettings, mask
         alpha=0 if settings.kind == "plain" else round(settings.alpha * ONE),
         latest_wins=int(settings.kind == "experimental"),
         adapt_square=round((epsilon / 2) ** 2 * 2**24),
+        novel_square=-(-(max(1, round(delta * ONE)) ** 2) // 64),
         familiar_square=max(0, round(delta * ONE) - 2 * slack) ** 2 // 64,
     )
 

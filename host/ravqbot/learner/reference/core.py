@@ -1,11 +1,13 @@
-"""Cleaning and scaling, random numbers and the digest."""
+"""Cleaning and scaling, random numbers, the digest and the log."""
+
+import math
 
 import numpy as np
 
 from ravqbot.learner.reference.arithmetic import Ints, Record, kernel, random_below
-from ravqbot_shared.records import NO_ECHO, UNPLUGGED
+from ravqbot_shared.records import NO_ECHO, TAUGHT, UNPLUGGED
 
-__all__ = ["clean", "digest", "draw", "scale"]
+__all__ = ["clean", "digest", "draw", "pack", "scale"]
 
 
 @kernel
@@ -51,3 +53,45 @@ def digest(state: Ints) -> int:
         total = total * 251 + word  # only the low 32 bits count
     signed = (total + 2**31) % 2**32 - 2**31
     return (signed ^ signed >> 12) % 2**24
+
+
+@kernel
+def put_bits(data: Ints, position: int, value: int, width: int) -> int:
+    for bit in range(width):
+        data[(position + bit) // 8] |= (value >> bit & 1) << (position + bit) % 8
+    return position + width
+
+
+@kernel
+def pack(
+    raw: Ints,
+    last: Ints,
+    packed: Ints,
+    position: int,
+    teacher_forward: int,
+    teacher_turn: int,
+    forward: int,
+    turn: int,
+    motor_forward: int,
+    motor_turn: int,
+    flags: int,
+    situation: int,
+    category: int,
+    interval_ms: int,
+    busy_us: int,
+    digest: int,
+) -> int:
+    if not position:
+        last[:] = packed[:] = 0
+    chosen = (teacher_forward, teacher_turn) if flags & TAUGHT else (forward, turn)
+    commands = (teacher_forward + 128, teacher_turn + 128, forward + 128, turn + 128)
+    fields = (*commands, motor_forward - chosen[0], motor_turn - chosen[1], flags, situation + 1, category + 1)
+    record, data = (*fields, min(interval_ms, 65535), min(busy_us // 100, 255)), packed.view(np.uint8)
+    for i in range(len(last)):
+        value = raw[i] if i < len(raw) else record[i - len(raw)]
+        change = (value - last[i] + 2**15) % 2**16 - 2**15
+        last[i] = value
+        number = 2 * change + 1 if change >= 0 else -2 * change
+        width = math.frexp(float(number))[1] - 1
+        position = put_bits(data, put_bits(data, position + width, 1, 1), number, width)
+    return put_bits(data, position, digest ^ digest >> 8, 16)
