@@ -15,6 +15,7 @@ from support import ROOT
 ON_BOTH = {"array", "binascii", "random", "struct"}
 ONLY_ON_BOARDS = {
     "deflate",
+    "uctypes",
     "errno",
     "gc",
     "hashlib",

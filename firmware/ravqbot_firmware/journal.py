@@ -39,6 +39,7 @@ class Journal:
             self._flash: Any = __import__("rp2").Flash()
         except ImportError:
             self._flash = __import__("flashbdev").bdev
+        self._findable = True
         self._find()
 
     def add(self, block: Block) -> bool:
@@ -70,13 +71,14 @@ class Journal:
         try:
             if JOURNAL_FILE[len(FOLDER) + 1 :] in os.listdir(FOLDER):
                 os.remove(JOURNAL_FILE)
-            if roomy:
+            if roomy and self._findable:
                 name, blank = struct.pack("<4sII", b"JRNL", store.run, ticks_us()), b"\xff" * (_SECTOR - 13)
                 with open(JOURNAL_FILE, "wb") as stream:
                     for sector in range(_SECTORS):
                         stream.write(name + bytes([sector]))
                         stream.write(blank)
                 self._find()
+                self._findable = bool(self._places)  # or else this filesystem lays a file out some other way
         except OSError:
             pass  # then each block takes a stop
 
