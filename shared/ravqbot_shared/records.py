@@ -111,21 +111,19 @@ def unpack(data: Any, position: int, record: Any) -> int:
 
     Before a block's first, it is zeros. The motors' fields are left as their excess over the chosen command.
     """
-    last = len(record) - 1
-    for field in range(last + 1):
-        width = 16 if field == last else 0
-        while field != last and not data[position >> 3] >> (position & 7) & 1 and width < 16:
-            width += 1
+    for field in range(len(record) - 1):
+        at = position >> 3
+        if data[at] >> (position & 7) & 1:
             position += 1
-        position += field != last
-        value = 0
-        if width:
-            at = position >> 3
-            value = (data[at] | data[at + 1] << 8 | data[at + 2] << 16) >> (position & 7) & (1 << width) - 1
-            position += width
-        if field == last:
-            record[field] = value
-        elif width:
-            value += 1 << width
-            record[field] = record[field] + (value >> 1 if value & 1 else -(value >> 1)) & 0xFFFF
-    return position
+            continue
+        bits, width = (data[at] | data[at + 1] << 8 | data[at + 2] << 16) >> (position & 7) | 1 << 16, 1
+        while not bits >> width & 1:
+            width += 1
+        position += width + 1
+        at = position >> 3
+        number = (data[at] | data[at + 1] << 8 | data[at + 2] << 16) >> (position & 7) & (1 << width) - 1 | 1 << width
+        record[field] = record[field] + (number >> 1 if number & 1 else -(number >> 1)) & 0xFFFF
+        position += width
+    at = position >> 3
+    record[-1] = (data[at] | data[at + 1] << 8 | data[at + 2] << 16) >> (position & 7) & 0xFFFF
+    return position + 16
