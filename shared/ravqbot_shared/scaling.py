@@ -52,8 +52,6 @@ _KNEES = (
     6,
 )  # in 64ths of the span of the middle three quarters of a column, by its skew
 
-Array = Any  # of floats, bytes or words
-
 
 def single(value: float) -> float:
     """A board's floats have single precision. Where the host compiles this, it rounds to that."""
@@ -65,28 +63,28 @@ def _share(away: float, knee: float) -> int:
     return int(away / (abs(away) + knee) * _MIDDLE) if away else 0
 
 
-def _level(scales: Array, at: int, value: float) -> int:
+def _level(scales: Any, at: int, value: float) -> int:
     return _MIDDLE + _share(value - scales[at + _CENTRE], scales[at + _KNEE]) * int(scales[at + _GAIN]) // _MIDDLE
 
 
-def _value(scales: Array, at: int, byte: int) -> float:
+def _value(scales: Any, at: int, byte: int) -> float:
     """The inverse, from a level of 0-255."""
     offset = (byte << 7) - _MIDDLE
     room = max(int(scales[at + _GAIN]) - abs(offset), 32)
     return single(scales[at + _CENTRE] + single(single(scales[at + _KNEE] / room) * offset))
 
 
-def _target_level(scales: Array, at: int, value: float) -> int:
+def _target_level(scales: Any, at: int, value: float) -> int:
     span = scales[at + _SPAN]
     return max(0, min(255, int((value - scales[at + _LOW]) / span * 512) + 1 >> 1)) if span else 128
 
 
-def _target_value(scales: Array, at: int, byte: int) -> float:
+def _target_value(scales: Any, at: int, byte: int) -> float:
     value = single(scales[at + _LOW] + single(single(scales[at + _SPAN] / 256) * byte))
     return min(max(value, scales[at + _LEAST]), scales[at + _MOST])
 
 
-def _rewrite(pool: Array, table: Array, column: int, layout: Sequence[int]) -> None:
+def _rewrite(pool: Any, table: Any, column: int, layout: Sequence[int]) -> None:
     """Pass a column of the pool through `table`."""
     for at in range(column, layout[_POOL_BYTES], layout[_STRIDE]):
         pool[at] = table[pool[at]]
@@ -101,7 +99,7 @@ def _skew(values: list[float], low: float, high: float) -> int:
     return skew if lean > 0 else -skew
 
 
-def _relevance(values: list[float], tally: Array, centre: float, knee: float) -> int:
+def _relevance(values: list[float], tally: Any, centre: float, knee: float) -> int:
     """How much of a scaled column's variance lies between the kinds of target, in 256ths."""
     sums, total, squares = [0] * KINDS, 0, 0
     for row in range(len(values)):
@@ -116,7 +114,7 @@ def _relevance(values: list[float], tally: Array, centre: float, knee: float) ->
     return max(0, (between - overall << 8) // max(1, squares - overall))
 
 
-def _refit(scales: Array, table: Array, column: int, layout: Sequence[int], values: list[float], tally: Array) -> bool:
+def _refit(scales: Any, table: Any, column: int, layout: Sequence[int], values: list[float], tally: Any) -> bool:
     """If the scale changes, `table` has each old level's new one."""
     at, ranked = SCALE_WORDS * column, sorted(values)
     low, median, high = ranked[len(values) // 8], ranked[len(values) // 2], ranked[-1 - len(values) // 8]
@@ -145,7 +143,7 @@ def _refit(scales: Array, table: Array, column: int, layout: Sequence[int], valu
     return True
 
 
-def place_in_sample(tally: Array, kind: int, chance: int) -> int:
+def place_in_sample(tally: Any, kind: int, chance: int) -> int:
     """Where a row goes, or -1. `tally` has each kind's rows seen, then its rows in the sample, then each row's kind."""
     tally[kind] = min(tally[kind] + 1, 1 << 15)
     donor = kind
@@ -166,7 +164,7 @@ def place_in_sample(tally: Array, kind: int, chance: int) -> int:
     return place
 
 
-def refit(scales: Array, pool: Array, table: Array, layout: Sequence[int], tally: Array, means: Array) -> None:
+def refit(scales: Any, pool: Any, table: Any, layout: Sequence[int], tally: Any, means: Any) -> None:
     """Fit each input's scale afresh."""
     inputs, sample = layout[_INPUTS], SCALE_WORDS * layout[_COLUMNS]
     for column in range(inputs):
@@ -179,7 +177,7 @@ def refit(scales: Array, pool: Array, table: Array, layout: Sequence[int], tally
             means[column] = total // len(values) << 9
 
 
-def fit_targets(scales: Array, pool: Array, table: Array, levels: Array, layout: Sequence[int], values: Array) -> bool:
+def fit_targets(scales: Any, pool: Any, table: Any, levels: Any, layout: Sequence[int], values: Any) -> bool:
     """Fill `levels`. True if a span has more than doubled."""
     doubled = False
     for column in range(layout[_INPUTS], layout[_COLUMNS]):
@@ -202,7 +200,7 @@ def fit_targets(scales: Array, pool: Array, table: Array, levels: Array, layout:
     return doubled
 
 
-def scale_inputs(scales: Array, values: Array, readings: Array, taught: int) -> None:
+def scale_inputs(scales: Any, values: Any, readings: Any, taught: int) -> None:
     """`taught` is how many rows came before this one, or -1 if it is only asked about."""
     for column in range(len(readings)):
         at = SCALE_WORDS * column
@@ -213,7 +211,7 @@ def scale_inputs(scales: Array, values: Array, readings: Array, taught: int) -> 
         readings[column] = _level(scales, at, values[column])
 
 
-def unscale_outputs(scales: Array, outputs: Array, values: Array, inputs: int) -> None:
+def unscale_outputs(scales: Any, outputs: Any, values: Any, inputs: int) -> None:
     for index in range(len(outputs)):
         values[inputs + index] = _target_value(scales, SCALE_WORDS * (inputs + index), outputs[index])
 
@@ -225,7 +223,7 @@ class Scaler:
     """
 
     def __init__(
-        self, learner: Imitator, typed: Callable[[memoryview, str], Array], compiled: Callable[..., Any]
+        self, learner: Imitator, typed: Callable[[memoryview, str], Any], compiled: Callable[..., Any]
     ) -> None:
         memory, plan = learner.memory, learner.memory.plan
         self.learner = learner

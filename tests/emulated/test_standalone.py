@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from ravqbot.board.flash import flash
 from ravqbot.compiler import bundle
 from ravqbot.connect import PortChoice, connect
 from ravqbot.hardware import load_profile
-from ravqbot.learner import Settings
+from ravqbot.learner import Settings, load_model
 from ravqbot.offline.train import predict
 from ravqbot.robot import Robot
 from ravqbot.sim.simulation import Simulation
@@ -92,3 +93,12 @@ def test_a_fresh_package_fits_its_scales_to_the_hosts_bits(numbers):
         answers = [repl.call("learner.predict", row) for row in rows[::20].tolist()]
     assert np.array(answers) == pytest.approx(host.predict(rows[::20]), rel=1e-5, abs=1e-4)
     assert numbers or answers == targets[::20]
+
+
+@pytest.mark.long
+def test_the_largest_learner_that_is_let_through_fits(ravqbot):
+    Path("t.csv").write_text("".join(f"{a},{b},{c},{'ab'[int(a > b)]}\n" for a, b, c in ROWS[:10]))
+    options = "t.csv", "--set", "governor.slots=4096", "--port", "emu", "--set"
+    assert "KiB of RAM" in ravqbot("replay", *options, "observer.max_models=200", status=2).stderr
+    ravqbot("replay", *options, "network.hidden=60", "--out", "run")
+    assert 4 * load_model(Path("run")).plan["words"] > 47 * 1024

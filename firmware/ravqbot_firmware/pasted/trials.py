@@ -14,6 +14,7 @@ from time import ticks_diff, ticks_us
 from typing import TYPE_CHECKING, Any
 
 import micropython
+import uctypes
 
 if TYPE_CHECKING:
     from .transfer import receive
@@ -96,8 +97,8 @@ def load_learner() -> "Any":
     from ravqbot_code import load_kernels, make_learner
 
     learner = make_learner(json.loads(files.pop("/plan")), load_kernels)
-    learner.memory.state[:] = words_of("state")
-    files["/result"] = learner.memory.state
+    state = files["/result"] = learner.memory.state
+    uctypes.bytearray_at(uctypes.addressof(state), 4 * len(state))[:] = files.pop("/state")  # with no third copy
     return learner
 
 
