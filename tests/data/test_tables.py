@@ -240,7 +240,7 @@ def test_the_serial_monitors_times_are_passed_over(read):
 def test_named_targets_stand_anywhere(read):
     table = read("a,L,b,R,event\n1,2,3,4,go\n5,6,7,8,stop\n", max_range=None, targets="l,4")
     assert (table.names, table.targets.tolist()) == (["a", "b"], [[2, 4], [6, 8]])
-    assert table.decided.endswith("inputs a, b; targets L, R; left out event (words).")
+    assert table.decided.endswith("inputs a, b; targets L, R; left out event (no numbers).")
 
 
 @pytest.mark.parametrize(("code", "option"), [("0", "0"), ("-1", "-1"), ("9999", "9999"), ("inf", "inf"), ("", "nan")])

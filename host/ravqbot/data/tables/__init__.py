@@ -10,7 +10,7 @@ import numpy as np
 
 from ravqbot.data.tables.delimited import NUMBER, Column, TableFile
 from ravqbot.data.tables.roles import Roles, check_roles, choose_roles, key
-from ravqbot.data.tables.units import check_outliers, check_units, check_zeros
+from ravqbot.data.tables.units import check_outliers, check_separators, check_units, check_zeros
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.hardware import MAX_SONARS
 from ravqbot.learner import MAX_OUTPUTS
@@ -79,6 +79,7 @@ def read_table(
             max_range or (0 if no_echo in (None, "none") else table.ranges.max(initial=1e-9, where=echoes))
         )
         table.ranges[~echoes] = table.max_range
+        check_separators(table.ranges, str(path))
         if max_range:
             check_units(table.ranges, max_range, str(path), [] if sectors else roles.inputs)
         if no_echo is None and not sectors:

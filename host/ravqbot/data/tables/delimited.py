@@ -24,7 +24,7 @@ LARGEST_NUMBER = 1e38  # fits float32
 
 NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d+)?|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 # Meant as a number, though perhaps not readable as one: `1 234`, `(0.5)`, `12 cm`.
-NUMBER_LIKE = re.compile(r"[-+\u2212(]?\d[\d.,\s]*([-)]|[mc]?m)?")
+NUMBER_LIKE = re.compile(r"[-+(]?\d[\d.,\s]*([-)]|[mc]?m)?")
 MISSING = {"nan", "-nan", "inf", "-inf", "na", "n/a", "#n/a", "null"}
 LABEL_HEADINGS = {"label", "class", "action", "command", "target"}
 TIME = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}([ T].*)?|\d\d?:\d\d(:\d\d([.,]\d+)?)?( ?[AP]M)?")
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 class Column:
     index: int  # from 0
     name: str  # empty if no header names it
-    words: bool  # holds more words than numbers
+    words: bool  # holds more words than numbers, or nothing
     times: bool  # holds dates or times of day
 
     @property
@@ -119,8 +119,9 @@ class TableFile:
                         if len(lines[number - first]) > MAX_LINE_CHARS:
                             problem = f"it is over the limit of {MAX_LINE_CHARS:,} characters"
                             raise RavqbotError(f"{self.path}, line {number}: {problem}. Give each step its own line.")
-                    stamped = any(map(MONITOR_STAMP.match, lines[-3:]))
-                    yield first, [MONITOR_STAMP.sub("", line) for line in lines] if stamped else lines
+                    if any(map(MONITOR_STAMP.match, lines[-3:])):
+                        lines = [MONITOR_STAMP.sub("", line) for line in lines]
+                    yield first, [line.replace("\u2212", "-") for line in lines]
                     first += len(lines)
         except UnicodeDecodeError:
             raise RavqbotError(f"{self.path} is not UTF-8 text. Save it again as CSV UTF-8.") from None
@@ -161,7 +162,10 @@ class TableFile:
             numeric = sum(_is_numeric(cell) or bool(NUMBER_LIKE.fullmatch(cell)) for cell in cells)
             columns.append(
                 Column(
-                    index, name, 2 * numeric < len(cells), 2 * sum(map(bool, map(TIME.fullmatch, cells))) > len(cells)
+                    index,
+                    name,
+                    2 * numeric < max(1, len(cells)),
+                    2 * sum(map(bool, map(TIME.fullmatch, cells))) > len(cells),
                 )
             )
             if name or cells:

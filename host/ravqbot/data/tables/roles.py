@@ -78,7 +78,7 @@ def choose_roles(
         headed = [column for column in rest if key(column.name) in LABEL_HEADINGS]
         roles.label = next((column for column in rest[-1:] + headed if column.words), None)
     if label or taught or purpose != "train":
-        reasons |= {column: "words" for column in rest if column.words}
+        reasons |= {column: "no numbers" for column in rest if column.words}
     rest = [column for column in rest if column != roles.label and (column not in reasons or column in chosen)]
     if not chosen and len(rest) not in (len(expected), len(expected) and len(expected) + count):
         clocks = _clocks(file, numeric) if (numeric := [column for column in rest if not column.words]) else []

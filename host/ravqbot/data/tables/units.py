@@ -22,13 +22,18 @@ def check_units(ranges: np.ndarray, max_range: float, source: str, columns: list
         raise RavqbotError(f"{source}: a typical reading is {typical:g}, far above {advice}, such as {ranges.max():g}.")
     if 2 * seen.size > echoes.size and seen.max() < max_range / 50:  # metres against centimetres is 1/100
         raise RavqbotError(f"{source}: readings reach only {seen.max():g}, far below {advice}.")
-    fractions = seen[seen % 1 > 0]  # millimetres with a thousands separator read as 998, 999, 1.000, 1.001
-    if max_range >= 1000 > readings.max() and fractions.size and fractions.max() < max_range / 500:
-        found = f"{fractions[0]:.3f} among whole numbers looks like {fractions[0] * 1000:.0f}"
-        raise RavqbotError(f"{source}: {found} with a thousands separator. Save the table again without separators.")
     for column, values in zip(columns, sample.T, strict=False):
         if (distinct := np.unique(values[values > 0])).size > MAX_CODES and distinct[0] > 10 * max_range:
             raise RavqbotError(f"{source}: {column} runs from {distinct[0]:g} up, far above {advice}, or leave it out.")
+
+
+def check_separators(values: np.ndarray, source: str) -> None:
+    """Whole numbers with a thousands separator read as 998, 999, 1.000, 1.001."""
+    for column in values[:SAMPLE_ROWS].T:
+        fractions, large = column[column % 1 > 0], np.unique(column[column >= 100])
+        if fractions.size and large.size > 2 and large[-1] < 1000 and 1 < fractions.min() <= fractions.max() < 20:
+            found = f"{fractions[0]:.3f} among whole numbers looks like {fractions[0] * 1000:.0f}"
+            raise RavqbotError(f"{source}: {found} with a thousands separator. Save the table again without those.")
 
 
 def check_zeros(inputs: np.ndarray, source: str, are_ranges: bool) -> None:
