@@ -58,5 +58,6 @@ def cli(show_traceback: bool) -> None:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here is big enough to repay starting threads
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if hasattr(sys.stdout, "reconfigure"):  # a notebook's has no such method
+        sys.stdout.reconfigure(errors="backslashreplace")
     cli(prog_name="ravqbot")

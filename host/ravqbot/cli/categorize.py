@@ -7,21 +7,24 @@ import numpy as np
 
 from ravqbot.cli.dispatch import Result, aligned
 from ravqbot.errors import RavqbotError
-from ravqbot.files import Destination, to_json, write_whole
+from ravqbot.files import Destination, refuse_to_replace, to_json, write_whole
 from ravqbot.learner import ObserverSettings
 from ravqbot.offline import categories
-from ravqbot.offline.categorize import categorize
+from ravqbot.offline.categorize import Categories, categorize
 from ravqbot.offline.lessons import TableChoice
 from ravqbot.progress import progress, warn
 
 CHANGES_SHOWN = 20
 
 
-def run(source: Path, table: TableChoice, history: int, frozen: Path | None, to: Destination) -> Result:
+def run(
+    source: Path, table: TableChoice, history: int, frozen: Path | None, plot: Path | None, to: Destination
+) -> Result:
     options = click.get_current_context().params
     given = {name: options[name] for name in ObserverSettings.model_fields if options.get(name) is not None}
     saved = categories.read_saved(frozen) if frozen else None
     settings = categories.quantiser_settings(given, saved)
+    refuse_to_replace(plot, to.force)
     read = categories.read_rows(source, table, saved)
     names, rows, labels = read.names, read.scaled, read.labels
     if saved and len(names) != len(saved.columns):
@@ -38,6 +41,8 @@ def run(source: Path, table: TableChoice, history: int, frozen: Path | None, to:
     values |= {"columns": names, "max_range": read.max_range, "spans": read.spans, "settings": settings.model_dump()}
     if to.out:
         write_whole(to.folder("categorize", [categories.FILE]) / categories.FILE, to_json(values).encode())
+    if plot:
+        _draw(plot, read, found)
     cells = [
         [
             index,
@@ -55,6 +60,16 @@ def run(source: Path, table: TableChoice, history: int, frozen: Path | None, to:
         f"The winner changed {len(found.changes)} times (step:winner): {' '.join(changes)}{more}",
     ]
     return Result(values, lines)
+
+
+def _draw(path: Path, rows: categories.Rows, found: Categories) -> None:
+    from ravqbot.sim.plots import draw_categories, save_figure  # matplotlib takes half a second
+    from ravqbot.sim.track import Track
+
+    if rows.log and rows.log.has_map:
+        Track.of_log(rows.log).plot(path, found.winners)
+    else:
+        save_figure(path, draw_categories(rows.scaled, found, rows.names, rows.spans))
 
 
 def _describe(rows: categories.Rows, model: np.ndarray) -> str:

@@ -78,7 +78,7 @@ COMMANDS = [
     command(
         "sim --board pico-5 --world two-rooms --teach 1500 --drive 5000 --out run1",
         "Teach and then drive in a simulated world, and write a run folder.",
-        *(*o.ROBOT, *o.WORLD, o.PLOT, *o.OUT),
+        *(*o.ROBOT, *o.WORLD, o.GOVERNOR, o.PLOT, *o.OUT),
         option("--teach", o.STEPS, "Steps with the teacher driving.", default=1500),
         option("--correct", o.STEPS, "Steps after those, in which a modelled person corrects the network.", default=0),
         option("--drive", o.STEPS, "Steps with the network driving.", default=3000),
@@ -181,6 +181,7 @@ COMMANDS = [
 
         Logs bring their own settings and seed, which the options adjust.""",
         *(argument("sources", "SOURCES..."), *o.TABLE, *o.TAUGHT, *o.SETTINGS, o.SEED, o.IMAGE, *o.OUT),
+        o.GOVERNOR,
         option("--balanced", bool, "Also write the rows that the governor rehearsed, as balanced.dat."),
         option("--port", str, "Train on this board, or on emu, instead of the host."),
     ),
@@ -198,7 +199,7 @@ COMMANDS = [
 
         For a log, --columns takes sonars, groups of them (left, front, right, back, front_left, front_right: each
         the least of its readings), and the motor commands forward and turn.""",
-        *(argument("source", "SOURCE"), *o.TABLE, *o.OUT),
+        *(argument("source", "SOURCE"), *o.TABLE, o.CATEGORY_PLOT, *o.OUT),
         option("--kind", str, "A RAVQ: plain, adaptive (default) or experimental. A gas: gng or equilibrium-gng."),
         option("--window", int, "Rows in the moving average (10)."),
         option("--epsilon", float, "How steady the window must be to make a model (0.2)."),
@@ -219,7 +220,11 @@ COMMANDS = [
         A LIST has commas between its items. The guard is off unless a setting turns it on. An interrupted
         comparison goes on where it stopped when it is given the same --out.""",
         *(argument("sources", "[SOURCES]..."), o.SEED, o.BOARD, o.TEACHER, *o.WORLD, *o.TABLE, *o.TAUGHT),
-        option("--governors", "LIST", "By default balanced,reservoir,fifo,none, if nothing else varies."),
+        option(
+            "--governors --governor",
+            "LIST",
+            "Kinds, or .py files. If nothing else varies: balanced,reservoir,fifo,none.",
+        ),
         option("--presets --preset", "LIST", "Named sets of settings; `default` is one."),
         option("--vary", "SECTION.KEY=LIST", "Values of any setting; repeat for a grid.", multiple=True),
         option("--own-budgets", bool, "Let each preset keep its own slots and updates."),

@@ -1,6 +1,6 @@
 """`ravqbot compare`"""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -9,11 +9,13 @@ from ravqbot.cli.dispatch import Result, aligned
 from ravqbot.compare import results, sweep
 from ravqbot.compare.in_world import cases_in_worlds
 from ravqbot.compare.on_table import TableCase
+from ravqbot.compare.paired import Difference, differences
 from ravqbot.compare.scenarios import Scenario
-from ravqbot.compare.variants import BASELINES, is_set, make_variants, split
+from ravqbot.compare.variants import BASELINES, is_set, make_variants, own_governors, split
 from ravqbot.errors import UsageError
 from ravqbot.files import Destination
 from ravqbot.learner import Settings, SettingsChoice
+from ravqbot.learner.own_governor import GovernorFile
 from ravqbot.offline.lessons import TableChoice, load_lesson
 from ravqbot.progress import warn
 from ravqbot.robot import RobotChoice, chosen_seed
@@ -33,14 +35,14 @@ class Variants:
     config: Path | None
     assignments: tuple[str, ...]
 
-    def load(self, guarded: bool) -> dict[str, Settings]:
+    def load(self, guarded: bool) -> tuple[dict[str, Settings], dict[str, GovernorFile]]:
         governors = self.governors
         if governors is None and not (self.presets or self.vary or is_set("governor.kind", self.assignments)):
             governors = ",".join(BASELINES)
         vary = [f"governor.kind={governors}"] * (governors is not None) + list(self.vary)
-        return make_variants(
-            vary, split(self.presets or "default"), self.config, self.assignments, not self.own_budgets, guarded
-        )
+        presets = split(self.presets or "default")
+        variants = make_variants(vary, presets, self.config, self.assignments, not self.own_budgets, guarded)
+        return variants, own_governors(vary, presets)
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,8 @@ def run(
     to: Destination,
 ) -> Result:
     by_person = bool(teacher_kind(place.teacher or "").controls)  # who always teaches behind the guard
-    variants, acted = chosen.load(by_person), {text.lower(): Scenario.parse(text) for text in split(scenarios)}
+    variants, governors = chosen.load(by_person)
+    acted = {text.lower(): Scenario.parse(text) for text in split(scenarios)}
     cases: Mapping[str, sweep.Case]
     if sources:
         _refuse(place, f"which only a simulation takes, and also {sources[0]}. Leave one of them out.")
@@ -82,11 +85,11 @@ def run(
             robot.suited_to(world), acted, world, tests, place.goal, place.teach, load_conditions(place.conditions)
         )
     numbers = sweep.seeds_from(chosen_seed(seed), seeds)
-    sweep.check(variants, cases, numbers)
+    sweep.check(variants, cases, numbers, governors)
 
     folder, metric = to.folder("compare", results.FILES), cases[min(cases)].metric
     try:
-        rows = sweep.sweep(variants, cases, numbers, folder / JOURNAL, jobs or -1)
+        rows = sweep.sweep(variants, cases, numbers, folder / JOURNAL, jobs or -1, governors)
     except KeyboardInterrupt:
         warn(f"\nInterrupted. To go on from here, give the same command with --out {folder}.")
         raise
@@ -100,9 +103,20 @@ def run(
     lines = [
         f"{title}: {metric} over {seeds} seeds",
         *aligned([["Scenario", "Variant", "Mean", "95% interval", "Slots", "Updates"], *cells]),
+        *_paired(differences(rows, metric), shown),
         f"Wrote {', '.join(results.FILES)} in {folder}.",
     ]
     return Result({"out": folder} | results.summarise(title, metric, rows), lines)
+
+
+def _paired(found: list[Difference], shown: Callable[[float], str]) -> list[str]:
+    if not found:
+        return []
+    cells = [[d.scenario, d.variant, shown(d.mean), d.better, d.same, d.worse, d.verdict] for d in found]
+    return [
+        f"Seed by seed, against {found[0].against} (a difference holds if a sign test gives p < 0.05):",
+        *aligned([["Scenario", "Variant", "Difference", "Better", "Same", "Worse", "Verdict"], *cells]),
+    ]
 
 
 def _refuse(options: object, reason: str) -> None:

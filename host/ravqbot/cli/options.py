@@ -47,7 +47,9 @@ WORLD = [
     option("--conditions", "NAME|FILE", "The simulated body's flaws: typical (default) or ideal."),
 ]
 TEACHER = option("--teacher", "NAME|FILE", f"{', '.join(TEACHERS)}, or a Python file.")
+GOVERNOR = option("--governor", EXISTING_FILE, "A governor of your own, as a Python file.")
 PLOT = option("--plot", NEW_FILE, "Draw the teacher's and the network's paths in this picture.", callback=_picture)
+CATEGORY_PLOT = option("--plot", NEW_FILE, "Draw the categories; for a simulated run, on its map.", callback=_picture)
 ADJUSTMENTS = [
     option("--config", EXISTING_FILE, "TOML file of settings."),
     option("--set assignments", "SECTION.KEY=VALUE", "One setting; repeatable.", multiple=True),

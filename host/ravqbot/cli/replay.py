@@ -25,11 +25,14 @@ def run(
     settings: SettingsChoice,
     seed: int | None,
     balanced: bool,
+    governor: Path | None,
     port: PortChoice,
     to: Destination,
 ) -> Result:
     if balanced and port.port:
         raise UsageError("--balanced is written by the host alone. Leave out --port; the model is the same.")
+    if governor and port.port:
+        raise UsageError("A governor of your own runs on the host alone. Leave out --port.")
     whole, test_rows = load_lesson(sources, table, settings, seed, test)
     rows = len(whole.readings) - test_rows
     lesson, model = whole.rows(slice(rows)), Model.fresh(whole.info)
@@ -48,7 +51,7 @@ def run(
             with connect(port) as link, paused(link) as repl:
                 model = Workbench(repl).teach(model, lesson, advance)
         else:
-            trained, quarter = train(lesson, model, balanced, advance), slice(rows * 3 // 4, None)
+            trained, quarter = train(lesson, model, balanced, advance, governor), slice(rows * 3 // 4, None)
             model = trained.model
             scored = _score(
                 lesson.rows(quarter), trained.outputs[quarter], "the last quarter, each row before it was taught"

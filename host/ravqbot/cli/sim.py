@@ -22,6 +22,7 @@ def run(
     correct: int,
     drive: int,
     model: Path | None,
+    governor: Path | None,
     plot: Path | None,
     to: Destination,
 ) -> Result:
@@ -30,7 +31,7 @@ def run(
     robot, start = choice.load_with(stored, model, surroundings)
     if stored and teach and not choice.teacher and (former := stored.info.teacher) not in ("", robot.info.teacher):
         warn(f"{model} was taught by {former}, and {robot.info.teacher} now teaches it. --teacher chooses another.")
-    simulation = SimulatedRobot(robot, surroundings, start, load_conditions(conditions))
+    simulation = SimulatedRobot(robot, surroundings, start, load_conditions(conditions), governor)
     if correct and not simulation.person:
         raise UsageError("--correct needs a modelled person. Add --teacher person-stick or person-keys.")
     if (correct or drive) and teach + simulation.model.taught_steps < (least := simulation.learner.least_steps):
@@ -45,9 +46,9 @@ def run(
         driven = simulation.run(DRIVE, drive, advance)
     simulation.model.save(folder / "model.rvq")
     if plot:
-        from ravqbot.sim.plots import draw_trail, save_figure  # matplotlib takes half a second
+        from ravqbot.sim.track import Track  # matplotlib takes half a second
 
-        save_figure(plot, draw_trail(surroundings, simulation.trail))
+        Track.of(simulation).plot(plot)
     lines = [f"Teacher: {taught}", *[f"Corrected: {corrected}"] * bool(correct), f"Network: {driven}"]
     values = {"out": folder, "teach": taught, "correct": corrected, "drive": driven}
     return Result(values, [*lines, f"Wrote {folder}. To see the run: ravqbot report {folder}"])

@@ -9,6 +9,7 @@ import numpy as np
 from ravqbot.compare.scenarios import SLIPS, Scenario
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.learner import MAX_SEED, Info, Model, Settings
+from ravqbot.learner.own_governor import GovernorFile
 from ravqbot.robot import Robot
 from ravqbot.sim.conditions import IDEAL, Conditions
 from ravqbot.sim.simulated import Command, SimulatedRobot
@@ -47,26 +48,26 @@ class WorldCase:
     def info(self, settings: Settings, seed: int) -> Info:
         return replace(self.robot, settings=settings, seed=seed).info
 
-    def score(self, settings: Settings, seed: int) -> float:
-        return 100.0 * (self.attempt(settings, seed).ending == "success")
+    def score(self, settings: Settings, seed: int, governor: GovernorFile | None = None) -> float:
+        return 100.0 * (self.attempt(settings, seed, governor).ending == "success")
 
-    def attempt(self, settings: Settings, seed: int) -> Drive:
+    def attempt(self, settings: Settings, seed: int, governor: GovernorFile | None = None) -> Drive:
         robot = replace(self.robot, settings=settings, seed=seed)
         conditions = self.conditions.drawn(robot.profile, seed)
         # The same wheels, with other sonar noise than the lesson had.
         examined, world = replace(robot, seed=MAX_SEED - seed), self.test_world or self.world
-        return drive(SimulatedRobot(examined, world, self.teach(robot, conditions), conditions), self.goal)
+        return drive(SimulatedRobot(examined, world, self.teach(robot, conditions, governor), conditions), self.goal)
 
-    def teach(self, robot: Robot, conditions: Conditions) -> Model:
+    def teach(self, robot: Robot, conditions: Conditions, governor: GovernorFile | None = None) -> Model:
         kind, model = self.scenario.kind, None
         if kind == "changed":
             other = "wall-follow" if robot.info.teacher.lower() == "avoid" else "avoid"
             former = SimulatedRobot(
-                replace(robot, settings=robot.info.settings, teacher=other), self.world, None, conditions
+                replace(robot, settings=robot.info.settings, teacher=other), self.world, None, conditions, governor
             )
             former.run(TEACH, FORMER_TEACHER_STEPS)
             model = former.model
-        simulation = SimulatedRobot(robot, self.world, model, conditions)
+        simulation = SimulatedRobot(robot, self.world, model, conditions, governor)
         pilot, body = simulation.pilot, simulation.body
         if kind in SLIPS:
             pilot.teacher = _Altered(pilot.teacher, slipping(*SLIPS[kind], robot.seed))

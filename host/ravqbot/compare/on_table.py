@@ -7,6 +7,7 @@ import numpy as np
 from ravqbot.compare.scenarios import SLIPS, Scenario
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.learner import Info, Settings
+from ravqbot.learner.own_governor import GovernorFile
 from ravqbot.offline.lessons import Lesson
 from ravqbot.offline.train import predict, train
 
@@ -50,10 +51,13 @@ class TableCase:
     def info(self, settings: Settings, seed: int) -> Info:
         return self.lesson.changed(settings, seed).info
 
-    def score(self, settings: Settings, seed: int) -> float:
+    def score(self, settings: Settings, seed: int, governor: GovernorFile | None = None) -> float:
         lesson, split = self.lesson.changed(settings, seed), self.split
         rows, targets = self.taught(lesson.targets[:split], np.random.default_rng(seed))
-        model, meaning = train(replace(lesson.rows(rows), targets=targets)).model, lesson.info.outputs
+        model, meaning = (
+            train(replace(lesson.rows(rows), targets=targets), governor=governor).model,
+            lesson.info.outputs,
+        )
         score = meaning.score(lesson.targets[split:], predict(model, lesson.readings[split:]))
         return 100 * score if meaning.kind == "labels" else score
 

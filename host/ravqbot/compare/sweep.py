@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field, FiniteFloat, PlainSerializer
 from ravqbot.compare.in_world import SUCCESS
 from ravqbot.errors import UsageError
 from ravqbot.learner import MAX_SEED, Info, Model, Settings
+from ravqbot.learner.own_governor import Governing, GovernorFile
 from ravqbot.progress import progress
 
 MAX_TRIALS = 100_000
@@ -30,7 +31,7 @@ class Case(Protocol):
 
     def info(self, settings: Settings, seed: int) -> Info: ...
 
-    def score(self, settings: Settings, seed: int) -> float: ...
+    def score(self, settings: Settings, seed: int, governor: GovernorFile | None = None) -> float: ...
 
 
 class Row(BaseModel):
@@ -51,13 +52,20 @@ def seeds_from(first: int, count: int) -> list[int]:
     return [(first + offset) % (MAX_SEED + 1) for offset in range(count)]
 
 
-def check(variants: Mapping[str, Settings], cases: Mapping[str, Case], seeds: Sequence[int]) -> None:
+def check(
+    variants: Mapping[str, Settings],
+    cases: Mapping[str, Case],
+    seeds: Sequence[int],
+    governors: Mapping[str, GovernorFile],
+) -> None:
     """Refuse now what would otherwise fail part of the way through."""
     if (trials := len(variants) * len(cases) * len(seeds)) > MAX_TRIALS:
         raise UsageError(f"That makes {trials} trials, and the limit is {MAX_TRIALS}. Use fewer seeds or variants.")
     for case in cases.values():
         for name, settings in variants.items():
-            Model.fresh(case.info(settings, 0)).imitator(name)
+            learner = Model.fresh(case.info(settings, 0)).imitator(name)
+            if name in governors:
+                Governing(learner, governors[name], 0)
 
 
 def sweep(
@@ -66,16 +74,21 @@ def sweep(
     seeds: Sequence[int],
     journal: Path | None = None,
     jobs: int = -1,
+    governors: Mapping[str, GovernorFile] | None = None,
 ) -> list[Row]:
-    """Each score goes into `journal` as it arrives, and a trial that is there already is not run again."""
+    """Each score goes into `journal` as it arrives, and a trial that is there already is not run again.
+
+    `governors` has the user's own, for the variants that have one.
+    """
+    governors = governors or {}
     cells = {
-        (scenario, variant): joblib.hash((version("ravqbot"), case, settings))
+        (scenario, variant): joblib.hash((version("ravqbot"), case, settings, governors.get(variant)))
         for scenario, case in cases.items()
         for variant, settings in variants.items()
     }
     with _journal(journal) as (scores, note):
         trials = {
-            f"{key}-{seed}": (cases[scenario], variants[variant], seed)
+            f"{key}-{seed}": (cases[scenario], variants[variant], seed, governors.get(variant))
             for (scenario, variant), key in cells.items()
             for seed in seeds
             if f"{key}-{seed}" not in scores

@@ -9,9 +9,11 @@ import numpy as np
 
 from ravqbot.errors import RavqbotError
 from ravqbot.learner import Model, chunks
+from ravqbot.learner.decisions import follow_logged
 from ravqbot.progress import warn
 from ravqbot.worlds import World
 from ravqbot_shared import formats, records
+from ravqbot_shared.behaviour import Behaviour
 
 _BLOCK_HEAD = struct.Struct(formats.BLOCK_HEAD)
 
@@ -26,6 +28,8 @@ class Log:
     version: int
     world: World | None = None  # these two only from a simulation
     poses: np.ndarray | None = None  # x_m, y_m, heading_rad when each record's readings were taken
+    governor: str = ""  # the name of a user's own
+    decisions: bytes = b""  # what that chose, as 16-bit slots
 
     def __len__(self) -> int:
         return len(self.records)
@@ -36,6 +40,17 @@ class Log:
         if self.start is None:
             raise RavqbotError(f"{self.path} has lost its header. `ravqbot export` can still recover its steps.")
         return self.start
+
+    def learner(self) -> Behaviour:
+        """One that takes the steps again as they were taken."""
+        learner = self.model.learner()
+        if self.governor:
+            follow_logged(learner, np.frombuffer(self.decisions, "<i2", len(self.decisions) // 2))
+        return learner
+
+    @property
+    def has_map(self) -> bool:
+        return self.world is not None and self.poses is not None
 
     @property
     def readings(self) -> np.ndarray:
@@ -125,6 +140,7 @@ def _decode(data: bytes, path: Path) -> Log:
     header: dict[bytes, memoryview] = {}
     blocks: list[memoryview] = []
     poses: dict[int, np.ndarray] = {}
+    decisions: dict[int, memoryview] = {}
     intact_bytes = 8
     for tag, payload in chunks.read(data, formats.LOG, path):
         intact_bytes += len(payload) + 12
@@ -132,6 +148,8 @@ def _decode(data: bytes, path: Path) -> Log:
             blocks.append(payload)
         elif tag == chunks.POSES:
             poses[int.from_bytes(payload[:4], "little")] = np.frombuffer(payload[4:], "<f4").reshape(-1, 3)
+        elif tag == chunks.DECISIONS:
+            decisions[int.from_bytes(payload[:4], "little")] = payload[4:]
         else:
             header[tag] = payload
 
@@ -147,6 +165,10 @@ def _decode(data: bytes, path: Path) -> Log:
     sonars = len(start.info.sensors) if start else _BLOCK_HEAD.unpack_from(blocks[0])[1] - records.FIELD_WORDS
     dtype = np.dtype([("readings", "<u2", (sonars,)), *((name, f"<u{size}") for name, size in records.FIELDS)])
     tables, steps, places = [np.empty(0, dtype)], [np.empty(0, np.int64)], [np.empty((0, 3), np.float32)]
+    governor = str(header.get(chunks.GOVERNOR, b"a governor" * bool(decisions)), errors="replace")
+    if governor:  # a block is of no use without its decisions
+        blocks = [block for block in blocks if _BLOCK_HEAD.unpack_from(block)[0] in decisions]
+    decided = b"".join(decisions.get(_BLOCK_HEAD.unpack_from(block)[0], b"") for block in blocks)
     expected = 0
     for block in blocks:
         first = _BLOCK_HEAD.unpack_from(block)[0]
@@ -173,4 +195,6 @@ def _decode(data: bytes, path: Path) -> Log:
         struct.unpack_from(formats.SIGNATURE, data)[1],
         world,
         all_poses,
+        governor,
+        decided,
     )

@@ -18,7 +18,8 @@ class Body(Protocol):
         """Apply one command in -1..1 per motor for a tick, stop, and read the sensors. NaN is no reading."""
 
 
-def move_one(body: Body, motor: int, command: float) -> np.ndarray:
+def move_one(body: Body, motor: int | list[int], command: float | np.ndarray) -> np.ndarray:
+    """One motor, or one group of them, with the others at rest."""
     commands = np.zeros(len(body.motor_names))
     commands[motor] = command
     return body.move(commands)

@@ -1,5 +1,6 @@
 """A body with many joints finds which motor moves which sensor, then learns to reach goals."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,20 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ravqbot.discovery.body import JointedBody
-from ravqbot.discovery.models import Skill, practise
+from ravqbot.discovery.models import WARM_UP_TICKS, Skill, motors_moving, practise
 from ravqbot.discovery.search import Find, Method, search
 
 SKILLS = 3
 BOUTS = 900
 GOALS = (0.5, -0.5, 0.2, -0.2)  # in half-ranges from the middle of the sensor's range
 REACH_TICKS = 8
+TILT_TICKS, TEST_TICKS = 4000, 300
+TILT_GOALS = {"near": (-0.6, -0.3, 0.3, 0.6), "far": (-1.3, -1.1, 1.1, 1.3)}  # one joint tilts the body by 1 at most
 
 
 def run(out: Path, full: bool, seed: int) -> dict[str, Any]:
     body = JointedBody(26 if full else 8, seed)
     method = Method(generations=300 if full else 60, archive_every=5)
-    figure = Figure(figsize=(11, 8), layout="constrained")
-    (ours_axes, post_axes), (practice_axes, reach_axes) = figure.subplots(2, 2)
+    figure = Figure(figsize=(11, 11.5), layout="constrained")
+    (ours_axes, post_axes), (practice_axes, reach_axes), tilt_axes = figure.subplots(3, 2)
 
     archive = search(body, method, seed)
     post_archive = search(body, method.as_in_the_post(), seed)
@@ -39,6 +42,8 @@ def run(out: Path, full: bool, seed: int) -> dict[str, Any]:
     skills = [Skill(body, *pair, rng) for pair in [*pairs, (0, len(body.sensor_names) - 1)]]
     results["practice_share"] = _show_practice(practice_axes, skills, practise(skills, BOUTS, rng))
     results["reach_error"] = _show_reaching(reach_axes, skills[:-1])
+    results["tilt"] = tilt_errors(body, rng)
+    _show_tilt(tilt_axes, results["tilt"])
 
     figure.savefig(out / "curiosity.png", dpi=110)
     return results
@@ -86,5 +91,42 @@ def _show_reaching(axes: Axes, skills: list[Skill]) -> dict[str, float]:
     return errors
 
 
+def tilt_errors(body: JointedBody, rng: np.random.Generator) -> dict[str, dict[str, float]]:
+    """The mean errors of a model of each motor that moves the tilt sensor, and of one of all, equally practised."""
+    tilt = body.sensor_names.index("tilt")
+    motors, errors = motors_moving(body, tilt, rng), {}
+    for group in [*([motor] for motor in motors), motors]:
+        skill = Skill(body, group, tilt, rng)
+        skill.practise(TILT_TICKS - WARM_UP_TICKS * len(group), rng)
+        own = {
+            "predict, one moves": _prediction_error(skill, group[:1], rng),
+            "predict, all move": _prediction_error(skill, motors, rng),
+        }
+        for name, goals in TILT_GOALS.items():
+            own[f"reach, {name}"] = np.mean([abs(skill.reach(goal, REACH_TICKS)[-1] - goal) for goal in goals])
+        errors[_name(skill)] = {task: round(float(error), 3) for task, error in own.items()}
+    return errors
+
+
+def _prediction_error(skill: Skill, moving: list[int], rng: np.random.Generator) -> float:
+    commands = np.zeros((TEST_TICKS, len(skill.body.motor_names)))
+    commands[:, moving] = rng.uniform(-1, 1, (TEST_TICKS, len(moving)))
+    readings = np.array([skill.body.move(command)[skill.sensor] for command in commands])
+    guesses = [skill.predict(before, *command) for before, command in zip(readings[:-1], commands[1:, skill.motors], strict=True)]
+    return float(np.abs(readings[1:] - guesses).mean())
+
+
+def _show_tilt(panels: Sequence[Axes], errors: dict[str, dict[str, float]]) -> None:
+    for axes, verb in zip(panels, ("predict", "reach"), strict=True):
+        for index, (name, own) in enumerate(errors.items()):
+            tasks = {task.partition(", ")[2]: error for task, error in own.items() if task.startswith(verb)}
+            places = np.arange(len(tasks)) + (index - (len(errors) - 1) / 2) / (len(errors) + 1)
+            axes.bar(places, list(tasks.values()), 1 / (len(errors) + 1), label=name)
+        axes.set_xticks(range(len(tasks)), list(tasks))
+        axes.set(title=f"{verb.capitalize()}ing the tilt, with one joint or both", ylabel="mean error")
+        axes.legend(loc="upper left")
+
+
 def _name(skill: Skill) -> str:
-    return f"{skill.body.motor_names[skill.motor]} > {skill.body.sensor_names[skill.sensor]}"
+    motors = " + ".join(skill.body.motor_names[motor] for motor in skill.motors)
+    return f"{motors} > {skill.body.sensor_names[skill.sensor]}"

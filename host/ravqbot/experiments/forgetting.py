@@ -16,6 +16,7 @@ from ravqbot.data.tables import read_table
 from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings
 from ravqbot.offline.lessons import lesson_from_tables
+from ravqbot.learner.own_governor import GovernorFile
 from ravqbot.robot import Robot
 from ravqbot.sim.plots import DRIVE_COLOUR, TEACH_COLOUR, WALL_COLOUR, draw_world
 from ravqbot.worlds import load_world
@@ -70,9 +71,9 @@ def world_cases(board: str, flood_steps: int = FLOOD_STEPS) -> dict[str, Case]:
 
 
 class _WithoutPreviousCommand(WorldCase):
-    def score(self, settings: Settings, seed: int) -> float:
+    def score(self, settings: Settings, seed: int, governor: GovernorFile | None = None) -> float:
         inputs = settings.inputs.model_copy(update={"previous_command": "none"})
-        return super().score(settings.model_copy(update={"inputs": inputs}), seed)
+        return super().score(settings.model_copy(update={"inputs": inputs}), seed, governor)
 
 
 def table_cases(path: Path, flood_steps: int = FLOOD_STEPS) -> dict[str, Case]:

@@ -12,6 +12,7 @@ from ravqbot.compare.sweep import Case, Row, seeds_from, sweep
 from ravqbot.compare.variants import UNGUARDED, make_variants
 from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings
+from ravqbot.learner.own_governor import GovernorFile
 from ravqbot.robot import Robot
 from ravqbot.sim.plots import WALL_COLOUR, draw_world
 from ravqbot.worlds import load_world
@@ -38,8 +39,8 @@ DEFAULT, FULL = Size(15), Size(100)
 class _Lip(WorldCase):
     """Succeeds on rounding the lip, from a start just before it."""
 
-    def score(self, settings: Settings, seed: int) -> float:
-        return 100.0 * _rounds_lip(self.attempt(settings, seed))
+    def score(self, settings: Settings, seed: int, governor: GovernorFile | None = None) -> float:
+        return 100.0 * _rounds_lip(self.attempt(settings, seed, governor))
 
 
 def _rounds_lip(drive: Drive) -> bool:

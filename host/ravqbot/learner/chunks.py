@@ -10,14 +10,18 @@ from ravqbot import upgrade
 from ravqbot.errors import RavqbotError
 from ravqbot_shared import formats
 
-# Only a simulation writes these two.
+# Only a simulation writes these.
 WORLD = b"WRLD"
 POSES = b"POSE"
+GOVERNOR = b"GOVR"
+DECISIONS = b"PICK"
 
 MAX_FILE_BYTES = 1 << 30
 MAX_PAYLOAD_BYTES = 4 << 20
 _KINDS = {formats.MODEL: "model", formats.LOG: "log"}
-_TAG = re.compile(b"|".join((formats.PLAN, formats.STATE, formats.INFO, formats.STEPS, WORLD, POSES)))
+_TAG = re.compile(
+    b"|".join((formats.PLAN, formats.STATE, formats.INFO, formats.STEPS, WORLD, POSES, GOVERNOR, DECISIONS))
+)
 _HEAD = struct.Struct(formats.CHUNK_HEAD)
 
 

@@ -1,5 +1,6 @@
 """What `categorize` reads and writes: its settings, the rows of a log or table, and categories.json."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,12 +12,13 @@ from pydantic import BaseModel, Field
 from ravqbot import tomlfile
 from ravqbot.data.log import Log, is_log, load_log
 from ravqbot.errors import RavqbotError, UsageError, unknown
+from ravqbot.files import to_json
 from ravqbot.learner import ObserverSettings
 from ravqbot.offline.lessons import TableChoice
 from ravqbot_shared.records import DARK, FULL
 
 FILE = "categories.json"
-DEFAULTS = {"kind": "adaptive", "window": 10, "epsilon": 0.2, "delta": 0.3, "alpha": 0.03}
+DEFAULTS: dict[str, Any] = ObserverSettings(window=10, epsilon=0.2, delta=0.3).model_dump(exclude={"max_models"})
 RAVQ_OPTIONS = ("window", "epsilon", "delta", "alpha")
 GAS_OPTIONS = {"gng": ("insert_every",), "equilibrium-gng": ("insert_every", "threshold")}
 MAX_MODELS = 1024
@@ -45,13 +47,19 @@ def read_saved(path: Path) -> Saved:
 def quantiser_settings(given: dict[str, Any], saved: Saved | None) -> ObserverSettings:
     if saved and given:
         raise UsageError("--frozen brings its own settings. Leave out the quantiser's options.")
-    values = saved.settings if saved else DEFAULTS | given
-    # With no log record to fit a winner into, the host allows more models than a board.
-    settings = tomlfile.check(ObserverSettings, values | {"max_models": 2}, "Bad option")
+    settings = checked_settings(saved.settings if saved else given)
     if unused := sorted(given.keys() - {"kind", "mask", "max_models", *GAS_OPTIONS.get(settings.kind, RAVQ_OPTIONS)}):
         raise UsageError(f"--{unused[0].replace('_', '-')} does not apply to --kind {settings.kind}. Leave it out.")
-    default_cap = GAS_MODELS if settings.kind in GAS_OPTIONS else MAX_MODELS
-    return settings.model_copy(update={"max_models": values.get("max_models", default_cap)})
+    return settings
+
+
+def checked_settings(given: dict[str, Any]) -> ObserverSettings:
+    # With no log record to fit a winner into, the host allows more models than a board.
+    settings = tomlfile.check(ObserverSettings, DEFAULTS | json.loads(to_json(given)) | {"max_models": 2}, "Bad option")
+    cap = given.get("max_models", GAS_MODELS if settings.kind in GAS_OPTIONS else MAX_MODELS)
+    if not (isinstance(cap, int | np.integer) and 1 <= cap <= MAX_MODELS):
+        raise UsageError(f"Got max_models={cap!r:.40}. Give a whole number from 1 to {MAX_MODELS}.")
+    return settings.model_copy(update={"max_models": int(cap)})
 
 
 @dataclass(frozen=True)

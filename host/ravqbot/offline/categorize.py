@@ -56,7 +56,7 @@ class Segmenter:
         self.winners, self.owners = array("i"), array("i")
         self.births: list[tuple[int, int]] = []  # the step and the index; a neural gas uses an index again
         self.refused_steps = 0
-        self._gas, self._width = settings.kind in GAS_KINDS, width
+        self._settings, self._gas, self._width = settings, settings.kind in GAS_KINDS, width
         self._step = self.memory.kernels("quantiser").step
 
     def region(self, name: str) -> np.ndarray:
@@ -101,6 +101,44 @@ class Segmenter:
         ages = self.region("edges").view(np.uint8)[: cap * cap].reshape(cap, cap)[np.ix_(indexes, indexes)]
         return [(one, other) for one, other in np.argwhere(np.triu(ages)).tolist()]
 
+    def latest_winner(self) -> int:
+        """As a row of `models`."""
+        winner = self.winners[-1]
+        return self.indexes().index(winner) if self._gas and winner >= 0 else winner
+
+    def categories(self, rows: np.ndarray, history_rows: int = HISTORY_ROWS) -> Categories:
+        """`rows` are all that it was fed.
+
+        Of a neural gas, only the surviving units are reported. Rows that a lost one won go to the nearest of them.
+        """
+        vectors, born_at = self.models(), {index: step for step, index in self.births}
+        births = [born_at[index] for index in self.indexes() if index in born_at]
+        winners, owners = np.array(self.winners), np.array(self.owners)
+        removed = len(self.births) - len(births)
+        if removed:
+            numbers = np.full(self._settings.max_models, -1)
+            numbers[self.indexes()] = range(len(vectors))
+            winners = owners = numbers[winners]
+            orphans = (winners < 0) | (np.arange(len(rows)) < np.take(births, winners))
+            if orphans.any():
+                winners[orphans] = categorize(rows[orphans], self._settings, vectors).winners
+        scale = np.sqrt(self._settings.mask or np.ones(self._width))
+        histories = [np.flatnonzero(owners == model)[-history_rows:] for model in range(len(vectors))]
+        return Categories(
+            winners,
+            births,
+            vectors,
+            histories,
+            [
+                float(np.linalg.norm((rows[h] - v) * scale, axis=1).sum())
+                for h, v in zip(histories, vectors, strict=True)
+            ],
+            np.array([np.linalg.norm((vectors - vector) * scale, axis=1) for vector in vectors]),
+            self.refused_steps,
+            self.edges(),
+            removed,
+        )
+
 
 def categorize(
     rows: np.ndarray,
@@ -109,10 +147,7 @@ def categorize(
     history_rows: int = HISTORY_ROWS,
     advance: Advance = no_progress,
 ) -> Categories:
-    """`rows` are from 0 to 1. Given `frozen` models, it uses those, and neither adds nor moves any.
-
-    Of a neural gas, only the surviving units are reported. Rows that a lost one won go to the nearest of them.
-    """
+    """`rows` are from 0 to 1. Given `frozen` models, it uses those, and neither adds nor moves any."""
     width = rows.shape[1]
     if frozen is not None:
         settings = settings.model_copy(update={"adding": False, "learning": False, "max_models": max(2, len(frozen))})
@@ -123,30 +158,7 @@ def categorize(
         segmenter.feed(rows[first : first + 4096])
         advance(min(4096, len(rows) - first))
 
-    vectors, born_at = segmenter.models(), {index: step for step, index in segmenter.births}
-    births = [born_at[index] for index in segmenter.indexes() if index in born_at]
-    winners, owners = np.asarray(segmenter.winners), np.asarray(segmenter.owners)
-    removed = len(segmenter.births) - len(births)
-    if removed:
-        numbers = np.full(settings.max_models, -1)
-        numbers[segmenter.indexes()] = range(len(vectors))
-        winners = owners = numbers[winners]
-        orphans = (winners < 0) | (np.arange(len(rows)) < np.take(births, winners))
-        if orphans.any():
-            winners[orphans] = categorize(rows[orphans], settings, vectors).winners
-    scale = np.sqrt(settings.mask or np.ones(width))
-    histories = [np.flatnonzero(owners == model)[-history_rows:] for model in range(len(vectors))]
-    return Categories(
-        winners,
-        births,
-        vectors,
-        histories,
-        [float(np.linalg.norm((rows[h] - v) * scale, axis=1).sum()) for h, v in zip(histories, vectors, strict=True)],
-        np.array([np.linalg.norm((vectors - vector) * scale, axis=1) for vector in vectors]),
-        segmenter.refused_steps,
-        segmenter.edges(),
-        removed,
-    )
+    return segmenter.categories(rows, history_rows)
 
 
 def _q15(values: np.ndarray) -> np.ndarray:

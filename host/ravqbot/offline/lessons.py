@@ -76,6 +76,8 @@ def load_lesson(
         logs = [load_log(path) for path in find_logs(sources)]
         if len(sources) == 1 and sources[0].is_dir():
             logs = _one_models_logs(logs, sources[0])
+        for name in {log.governor for log in logs} - {""}:
+            warn(f"The run was governed by {name}. It is taught afresh, by your own only if you name the file again.")
         info, tested = logs[0].model.info, [load_log(test)] if test else []
         lesson = lesson_from_logs(logs + tested, settings.load(info.settings), chosen_seed(seed, info.seed))
         return lesson, sum(int(log.flagged(LEARNED).sum()) for log in tested)

@@ -46,7 +46,7 @@ class Rebuilt:
 
 
 def rebuild(log: Log, advance: Advance = no_progress) -> Rebuilt:
-    learner = log.model.learner()
+    learner = log.learner()
     is_taught, row = log.flagged(LEARNED) & learner.needs_teacher, learner.memory.view("core", "row")
     latest = rehearsed_rows(learner) if isinstance(learner, Imitator) else bytes
     shown, rehearsed, width = bytearray(), bytearray(), len(row)

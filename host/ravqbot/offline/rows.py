@@ -1,16 +1,20 @@
 """Feed recorded rows to a learner's memory."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ravqbot.errors import RavqbotError
+from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.learner import Info, Model
 from ravqbot.progress import Advance, no_progress
 from ravqbot.robot import Robot
 
 ROWS_PER_BATCH = 4096
+UNNAMED = re.compile(r"(input|output|sector)?\d+")
 
 
 def fill(destination: memoryview, readings: np.ndarray, advance: Advance = no_progress) -> Iterator[int]:
@@ -54,3 +58,32 @@ def as_table(values: ArrayLike, width: int, what: str) -> np.ndarray:
     if np.isnan(table).any():
         raise RavqbotError(f"Row {np.isnan(table).any(axis=1).argmax()} of the {what} holds NaN. Drop or fill it.")
     return table
+
+
+def listed(given: int | Collection[Any], what: str, limit: int) -> list[Any]:
+    """Names or labels as plain Python values; or for a count, that many names."""
+    if isinstance(given, str) or not isinstance(given, Integral | Collection):
+        raise UsageError(f"Got {given!r} for the {what}s. Give how many there are, or a list of different words.")
+    count = int(given) if isinstance(given, Integral | int) else len(given)
+    if not 1 <= count <= limit:
+        raise UsageError(f"Got {count} {what}s. Give from 1 to {limit}.")
+    if isinstance(given, Integral | int):
+        return [f"{what}{n + 1}" for n in range(count)]
+    values = [value.item() if isinstance(value, np.generic) else value for value in given]
+    if len(set(map(str, values))) < count:
+        raise UsageError(f"Got {values!r} for the {what}s. Give a list of different words.")
+    return sorted(values, key=str) if isinstance(given, set | frozenset) else values
+
+
+def by_name(rows: Any, names: list[str], required: bool = True) -> Any:
+    """A DataFrame's columns in the model's order, if the model knows them by name."""
+    if not hasattr(rows, "columns"):
+        return rows
+    theirs = {str(column): column for column in rows.columns}
+    if not (missing := [name for name in names if name not in theirs]):
+        return rows[[theirs[name] for name in names]]
+    if required and not all(map(UNNAMED.fullmatch, names)) and not all(map(UNNAMED.fullmatch, theirs)):
+        raise RavqbotError(
+            f"The rows have the columns {', '.join(theirs)}, and lack {', '.join(missing)}. Add or rename those."
+        )
+    return rows

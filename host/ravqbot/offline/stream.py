@@ -1,6 +1,5 @@
 """The learner with no robot: `ravqbot.Learner`."""
 
-import re
 from collections.abc import Collection, Mapping
 from numbers import Integral
 from os import PathLike
@@ -14,18 +13,18 @@ from ravqbot import tomlfile
 from ravqbot.errors import RavqbotError, UsageError, unknown
 from ravqbot.hardware import MAX_SONARS
 from ravqbot.learner import MAX_OUTPUTS, Info, Model, Outputs, Settings, SettingsChoice, load_model
+from ravqbot.learner.own_governor import OwnGovernor
 from ravqbot.offline.lessons import Lesson
-from ravqbot.offline.rows import as_table
+from ravqbot.offline.rows import UNNAMED, as_table, by_name, listed
 from ravqbot.offline.train import Trainer
-
-_UNNAMED = re.compile(r"(input|output|sector)?\d+")
 
 
 class Learner:
     """Learns from a stream, a row at a time, and rehearses its rare cases so that they are not forgotten.
 
     `inputs` is how many numbers there are in a row, or their names. `outputs` is a list of labels, or how many numbers
-    there are in a target. `settings` are as for `--set`, such as `{"network.hidden": 8}`.
+    there are in a target. `settings` are as for `--set`, such as `{"network.hidden": 8}`. A `governor` of your own is
+    a file, an object with `keep`, or that function alone. It is not saved or pickled.
     """
 
     def __init__(
@@ -37,6 +36,7 @@ class Learner:
         target_range: tuple[float, float] | None = None,
         settings: Mapping[str, Any] | Settings | None = None,
         seed: int = 1,
+        governor: OwnGovernor | None = None,
     ) -> None:
         if not isinstance(settings, Settings):
             settings = SettingsChoice.of(settings).load()
@@ -47,14 +47,16 @@ class Learner:
         info = {
             "settings": settings,
             "seed": seed,
-            "sensors": [str(name) for name in _listed(inputs, "input", MAX_SONARS)],
+            "sensors": [str(name) for name in listed(inputs, "input", MAX_SONARS)],
             "max_range": max_range or 0,
             "outputs": _meaning(outputs, target_range),
         }
-        self._bind(Model.fresh(tomlfile.check(Info, info, "Bad learner").changed(settings, int(seed))))
+        self._bind(
+            Model.fresh(tomlfile.check(Info, info, "Bad learner").changed(settings, int(seed))), governor=governor
+        )
 
-    def _bind(self, model: Model, source: object = "This") -> None:
-        self._trainer = Trainer(model, source)
+    def _bind(self, model: Model, source: object = "This", governor: OwnGovernor | None = None) -> None:
+        self._trainer = Trainer(model, source, governor)
         meaning = model.info.outputs
         self._labels = np.array(
             meaning.labels or meaning.names, object if len(set(map(type, meaning.labels))) > 1 else None
@@ -69,10 +71,10 @@ class Learner:
         return self._trainer.model
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> Self:
+    def load(cls, path: str | PathLike[str], governor: OwnGovernor | None = None) -> Self:
         """A model from `save`, a board, `ravqbot replay` or `ravqbot sim`."""
         learner = cls.__new__(cls)
-        learner._bind(load_model(Path(path)), path)
+        learner._bind(load_model(Path(path)), path, governor)
         return learner
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -92,7 +94,7 @@ class Learner:
             raise RavqbotError(f"Got {len(readings)} rows and {len(encoded)} targets. Give a target for each row.")
         if (
             hasattr(rows, "columns")
-            and all(map(_UNNAMED.fullmatch, trainer.info.sensors))
+            and all(map(UNNAMED.fullmatch, trainer.info.sensors))
             and not trainer.learner.taught_steps[0]
         ):
             trainer.info = trainer.info.model_copy(update={"sensors": [str(name) for name in rows.columns]})
@@ -120,7 +122,7 @@ class Learner:
 
     def _readings(self, rows: ArrayLike) -> np.ndarray:
         info = self._trainer.info
-        values = as_table(_by_name(rows, info.sensors), len(info.sensors), "inputs")
+        values = as_table(by_name(rows, info.sensors), len(info.sensors), "inputs")
         if info.no_echo not in (None, "none"):
             values = np.where(values == float(str(info.no_echo)), info.max_range, values)
         if not info.fitted and values.min() < 0:
@@ -137,7 +139,7 @@ class Learner:
                 return meaning.encode(np.array([known[each if each in known else str(each)] for each in labels], int))
             except (KeyError, TypeError) as error:
                 raise unknown("label", str(error.args[0]), meaning.names) from None
-        values = as_table(_by_name(targets, meaning.names, False), len(meaning.names), "targets")
+        values = as_table(by_name(targets, meaning.names, False), len(meaning.names), "targets")
         if np.isinf(values).any():
             raise RavqbotError(f"Row {np.isinf(values).any(axis=1).argmax()} of the targets is infinite. Drop it.")
         if not meaning.fitted:
@@ -150,23 +152,8 @@ class Learner:
         return meaning.encode(values)
 
 
-def _listed(given: int | Collection[Any], what: str, limit: int) -> list[Any]:
-    """Names or labels as plain Python values; or for a count, that many names."""
-    if isinstance(given, str) or not isinstance(given, Integral | Collection):
-        raise UsageError(f"Got {given!r} for the {what}s. Give how many there are, or a list of different words.")
-    count = int(given) if isinstance(given, Integral | int) else len(given)
-    if not 1 <= count <= limit:
-        raise UsageError(f"Got {count} {what}s. Give from 1 to {limit}.")
-    if isinstance(given, Integral | int):
-        return [f"{what}{n + 1}" for n in range(count)]
-    values = [value.item() if isinstance(value, np.generic) else value for value in given]
-    if len(set(map(str, values))) < count:
-        raise UsageError(f"Got {values!r} for the {what}s. Give a list of different words.")
-    return sorted(values, key=str) if isinstance(given, set | frozenset) else values
-
-
 def _meaning(outputs: int | Collection[Any], target_range: tuple[float, float] | None) -> Outputs:
-    values = _listed(outputs, "output", MAX_OUTPUTS)
+    values = listed(outputs, "output", MAX_OUTPUTS)
     if not isinstance(outputs, Integral):
         typed = [value if isinstance(value, int | float) else str(value) for value in values]
         names = [str(value) for value in values]
@@ -179,17 +166,3 @@ def _meaning(outputs: int | Collection[Any], target_range: tuple[float, float] |
     if not -np.inf < low < high < np.inf:
         raise UsageError(f"The target range is {low:g} to {high:g}. Give the lowest target, and then the highest.")
     return Outputs(kind="numbers", names=values, low=[low] * len(values), high=[high] * len(values))
-
-
-def _by_name(rows: Any, names: list[str], required: bool = True) -> Any:
-    """A DataFrame's columns in the model's order, if the model knows them by name."""
-    if not hasattr(rows, "columns"):
-        return rows
-    theirs = {str(column): column for column in rows.columns}
-    if not (missing := [name for name in names if name not in theirs]):
-        return rows[[theirs[name] for name in names]]
-    if required and not all(map(_UNNAMED.fullmatch, names)) and not all(map(_UNNAMED.fullmatch, theirs)):
-        raise RavqbotError(
-            f"The rows have the columns {', '.join(theirs)}, and lack {', '.join(missing)}. Add or rename those."
-        )
-    return rows

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
 from ravqbot.data.log import Log
 from ravqbot.learner import Model
+from ravqbot.learner.own_governor import Governing, OwnGovernor
 from ravqbot.offline.lessons import Lesson
 from ravqbot.offline.rows import as_lists, fill
 from ravqbot.offline.scaling import scaler_of
@@ -39,14 +41,16 @@ def rehearsed_rows(learner: Imitator) -> Callable[[], bytes]:
     memory = learner.memory
     picks, width = memory.view("governor", "picks"), len(memory.view("core", "row"))
     pool = np.asarray(memory.view("governor", "pool")).view(np.uint8).reshape(-1, memory.plan["governor"]["stride"])
-    return lambda: pool[picks.tolist(), :width].tobytes() if picks[0] >= 0 else b""
+    return lambda: pool[list(takewhile(lambda pick: pick >= 0, picks)), :width].tobytes()
 
 
 class Trainer:
     """A model with its kernels bound, which takes a thousand times as long as a row does."""
 
-    def __init__(self, model: Model, source: object = "This") -> None:
+    def __init__(self, model: Model, source: object = "This", governor: OwnGovernor | None = None) -> None:
         self.info, self.learner = model.info, model.imitator(source)
+        if governor is not None:
+            Governing(self.learner, governor, self.info.seed)
         self._scaler = scaler_of(self.learner) if self.info.fitted else None
         self._inputs = len(self.learner.readings)
         self._values = self._scaler.values.data if self._scaler else self.learner.readings
@@ -106,9 +110,13 @@ class Trainer:
 
 
 def train(
-    lesson: Lesson, start: Model | None = None, keep_stream: bool = False, advance: Advance = no_progress
+    lesson: Lesson,
+    start: Model | None = None,
+    keep_stream: bool = False,
+    advance: Advance = no_progress,
+    governor: OwnGovernor | None = None,
 ) -> Trained:
-    trainer, rehearsed = Trainer(start or Model.fresh(lesson.info)), bytearray()
+    trainer, rehearsed = Trainer(start or Model.fresh(lesson.info), governor=governor), bytearray()
     latest = rehearsed_rows(trainer.learner)
     outputs = trainer.teach(lesson, (lambda: rehearsed.extend(latest())) if keep_stream else None, advance)
     stream = np.frombuffer(rehearsed, np.uint8).reshape(-1, len(trainer.learner.memory.view("core", "row")))

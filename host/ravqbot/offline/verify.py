@@ -74,7 +74,7 @@ def _learned(learner: Behaviour) -> list[int]:
 
 def _whole_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int]]:
     """From the readings, what the body sensed and the teacher's commands alone."""
-    learner = log.model.learner()
+    learner = log.learner()
     pilot = Pilot(Robot.of(log.model.info).pilot_config(teaches=False), learner)
     teacher, guard = pilot.teacher, pilot.guard
     given = as_lists(np.column_stack([log.records["flags"], log.commands("teacher")]))
@@ -90,7 +90,7 @@ def _whole_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int]]:
 
 def _learners_steps(log: Log, count: int, advance: Advance) -> Iterator[list[int]]:
     """The flags are taken as they are, and the motors must have had the chosen command unless one says why not."""
-    learner = log.model.learner()
+    learner = log.learner()
     given = as_lists(np.column_stack([log.records["flags"], log.commands("teacher"), log.commands("motor")]))
     for _, (flags, *commands) in zip(step_through(log, learner, count, advance), given, strict=False):
         forward, turn = commands[:2] if flags & TAUGHT else (learner.forward, learner.turn)

@@ -1,12 +1,15 @@
 """Step a body against the robot's own step, with the reference kernels."""
 
+import random
 from array import array
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count, cycle
 from typing import BinaryIO
 
 from ravqbot.errors import RavqbotError
 from ravqbot.learner import Model, chunks, load_settings
+from ravqbot.learner.own_governor import Governing, OwnGovernor
 from ravqbot.progress import Advance, no_progress
 from ravqbot.robot import Robot
 from ravqbot.sim.blame import blaming_teacher
@@ -18,26 +21,40 @@ from ravqbot.teachers import teacher_kind
 from ravqbot.worlds import World
 from ravqbot_shared import formats
 from ravqbot_shared.pilot import Pilot
-from ravqbot_shared.records import DARK, STALLED, TAUGHT, TEACH, Block
+from ravqbot_shared.records import BLOCKED, DARK, STALLED, TAUGHT, TEACH, Block
+from ravqbot_shared.teachers import custom
 
 Command = tuple[int, int]
+Controller = Callable[[dict[str, float]], Sequence[float]]
 MAX_GUIDE_STUCK_S = 600
+NETWORK, TEACHER, CONTROLLER = range(3)  # who drove a step
 
 
 class SimulatedRobot:
-    def __init__(self, robot: Robot, world: World, model: Model | None = None, conditions: Conditions = IDEAL) -> None:
-        """Start from `model`, or a fresh one."""
+    def __init__(
+        self,
+        robot: Robot,
+        world: World,
+        model: Model | None = None,
+        conditions: Conditions = IDEAL,
+        governor: OwnGovernor | None = None,
+        teach: Controller | None = None,
+    ) -> None:
+        """Start from `model`, or a fresh one. `teach` is in place of the robot's teacher."""
         self.robot = robot
         self.body = Body(robot.profile, world, robot.seed, conditions)
         start = model or Model.fresh(robot.info)
         self._info = start.info
         self.learner = start.learner()
+        self._governing = None if governor is None else Governing(self.learner, governor, robot.seed)
         self.steps = 0
-        self.keeps_trail, self.trail = False, array("f")  # each step's x, y and whether the teacher drove
-        config = robot.pilot_config()
+        self.keeps_trail, self.trail = False, array("f")  # each step's pose, who drove, and the situation
+        config = robot.pilot_config(teaches=teach is None)
         self._teacher_file = config["teacher"]["file"]
         with blaming_teacher(self._teacher_file, lambda: self.steps):
             self.pilot = Pilot(config, self.learner)
+        if teach:
+            self.pilot.teacher = self.teacher_from(teach)
         self.person: Person | None = None
         if controls := teacher_kind(robot.teacher).controls:
             route = Route(self._route(), ON_A_LINE if robot.follows_lines else IN_A_ROOM)
@@ -66,6 +83,18 @@ class SimulatedRobot:
         log.write(self.model.encode(formats.LOG))
         world = self.body.world.model_dump_json().encode()
         formats.write_chunk(log, chunks.WORLD, world, len(world))
+        if self._governing:
+            self._governing.decisions, name = array("h"), self._governing.name.encode(errors="replace")
+            formats.write_chunk(log, chunks.GOVERNOR, name, len(name))
+
+    def teacher_from(self, function: Controller) -> custom.Teacher:
+        """It is given the sensors, and its commands are taken, just as those of a teacher's file."""
+        robot = replace(self.robot, settings=self.robot.info.settings, teacher="a function", teacher_source="teach = None")
+        chance = random.getstate()
+        teacher = custom.Teacher(robot.pilot_config()["teacher"])
+        random.setstate(chance)  # that seeded it, as a file needs; a script seeds its own
+        teacher._teach = function  # an argument for this would cost every board RAM
+        return teacher
 
     @property
     def model(self) -> Model:
@@ -126,10 +155,21 @@ class SimulatedRobot:
             first = not (self._block.count or self._block.first_step)
             if self._block.add(pilot, 0 if first else self._period_ms, 0):
                 self._write_block(self._log)
+        self._end_step(TEACHER if pilot.flags & TAUGHT else NETWORK, self.learner.situation, mode == TEACH, held)
+
+    def steer(self, command: Command) -> None:
+        """A step that passes only the guard. The learner does not see it, so it is not for a robot with a log."""
+        self.sense()
+        if self.pilot.guard.limit(self.learner.readings, self.learner.raw, *command) & BLOCKED:
+            self.pilot.blocked_steps += 1
+        self._end_step(CONTROLLER, -1, teaching=False, held=False)
+
+    def _end_step(self, driver: int, situation: int, teaching: bool, held: bool) -> None:
+        body, pilot = self.body, self.pilot
         if self.keeps_trail:
-            self.trail.extend((*body.pose[:2].tolist(), bool(pilot.flags & TAUGHT)))
+            self.trail.extend((*body.pose.tolist(), driver, situation))
         if not held:
-            body.set_teaching(mode == TEACH)
+            body.set_teaching(teaching)
             body.move(*self._wheels.roll(pilot.guard.forward, pilot.guard.turn, body.battery))
             body.pass_time(self._period_ms / 1000)
         self.steps += 1
@@ -155,6 +195,9 @@ class SimulatedRobot:
         formats.write_block(log, self._block)
         first_step = self._block.first_step.to_bytes(4, "little")
         formats.write_chunk(log, chunks.POSES, self._poses, 4 * len(self._poses), first_step)
+        if self._governing and (decisions := self._governing.decisions) is not None:
+            formats.write_chunk(log, chunks.DECISIONS, decisions, 2 * len(decisions), first_step)
+            del decisions[:]
         self._block.advance()
         del self._poses[:]
 

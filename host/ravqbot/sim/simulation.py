@@ -10,22 +10,27 @@ import numpy as np
 
 from ravqbot.errors import UsageError
 from ravqbot.learner import MAX_SEED, Model, SettingsChoice, load_model
+from ravqbot.learner.own_governor import OwnGovernor
 from ravqbot.robot import RobotChoice
 from ravqbot.sim.body import Outcome
 from ravqbot.sim.conditions import load_conditions
-from ravqbot.sim.simulated import Command, SimulatedRobot
+from ravqbot.sim.simulated import Command, Controller, SimulatedRobot
 from ravqbot.worlds import load_world
 from ravqbot_shared.records import DARK, DRIVE, FULL, TEACH
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from ravqbot.sim.plots import Picture
+    from ravqbot.sim.track import Movie, Track, Winners
 
 Name = str | PathLike[str]
 MAX_STEPS = 10_000_000
 
 
 class Simulation:
-    """The robot of `ravqbot sim`, whose options the arguments are. `settings` are as `{"network.hidden": 8}`."""
+    """The robot of `ravqbot sim`, whose options the arguments are. `settings` are as `{"network.hidden": 8}`.
+
+    A `teacher` may be a function, as a teacher's file holds. So may a `governor`, or an object with `keep`.
+    """
 
     def __init__(
         self,
@@ -33,18 +38,18 @@ class Simulation:
         world: Name = "two-rooms",
         *,
         seed: int = 1,
-        teacher: Name | None = None,
+        teacher: Name | Controller | None = None,
         model: Model | Name | None = None,
         conditions: Name = "typical",
         settings: Mapping[str, Any] | None = None,
+        governor: OwnGovernor | None = None,
     ) -> None:
-        choice = RobotChoice(
-            fspath(board or ""), fspath(teacher or ""), SettingsChoice.of(settings), _whole(seed, "seed", MAX_SEED)
-        )
+        function, name = (teacher, "a function") if callable(teacher) else (None, fspath(teacher or ""))
+        choice = RobotChoice(fspath(board or ""), name, SettingsChoice.of(settings), _whole(seed, "seed", MAX_SEED))
         start = model if model is None or isinstance(model, Model) else load_model(Path(model))
         place = load_world(fspath(world))
         robot, start = choice.load_with(start, "the model", place)
-        self._robot = SimulatedRobot(robot, place, start, load_conditions(fspath(conditions)))
+        self._robot = SimulatedRobot(robot, place, start, load_conditions(fspath(conditions)), governor, function)
         self._robot.keeps_trail = True
         self._mode = TEACH
 
@@ -98,19 +103,44 @@ class Simulation:
         self._mode = TEACH
         return self._robot.run(TEACH, _whole(steps, "steps", MAX_STEPS))
 
-    def drive(self, steps: int) -> Outcome:
-        """Let the network drive."""
-        self._hand_over()
-        return self._robot.run(DRIVE, _whole(steps, "steps", MAX_STEPS))
+    def drive(self, steps: int, controller: Controller | None = None) -> Outcome:
+        """Let the network drive; or a function of the sensors, behind the guard, from which nothing is learned."""
+        robot, steps = self._robot, _whole(steps, "steps", MAX_STEPS)
+        if controller is None:
+            self._hand_over()
+            return robot.run(DRIVE, steps)
+        if not callable(controller):
+            raise UsageError(f"Got the controller {controller!r:.40}. Give a function from ranges to a command.")
+        before = robot.body.totals(0, robot.pilot.blocked_steps)
+        asked = robot.teacher_from(controller)
+        for _ in range(steps):
+            robot.sense()
+            asked.decide(robot.learner.readings)
+            robot.steer((asked.forward, asked.turn))
+        return robot.body.totals(steps, robot.pilot.blocked_steps) - before
 
-    def plot(self, path: Name | None = None) -> "Figure":
-        """The world and both paths, which are also saved if a `path` is given."""
-        from ravqbot.sim.plots import draw_trail, save_figure  # matplotlib takes half a second
+    def plot(self, path: Name | None = None, categories: "Winners" = None) -> "Picture":
+        """The world and the path, which are also saved if a `path` is given.
 
-        figure = draw_trail(self._robot.body.world, self._robot.trail)
-        if path:
-            save_figure(Path(path), figure)
-        return figure
+        `categories` colours the path: a whole number for each step, or "situations" for those that the robot found.
+        """
+        return self._track().plot(path, categories)
+
+    def play(self, path: Name | None = None, categories: "Winners" = None, frames: int = 60) -> "Movie":
+        """The same as an animation, which plays in a notebook. A `path` ends in .gif or .html."""
+        return self._track().play(path, categories, frames)
+
+    def __repr__(self) -> str:
+        body, counts = self._robot.body, f"laps: {self.laps}, collisions: {self.collisions}"
+        return f"<Simulation: {body.profile.name} in {body.world.name}, {self._robot.steps} steps, {counts}>"
+
+    def _repr_png_(self) -> bytes:
+        return self.plot()._repr_png_()
+
+    def _track(self) -> "Track":
+        from ravqbot.sim.track import Track  # matplotlib takes half a second
+
+        return Track.of(self._robot)
 
     def _hand_over(self) -> None:
         learner = self._robot.learner

@@ -1,0 +1,1 @@
+"""What a script or a notebook uses beside `Simulation` and `Learner`."""
