@@ -64,7 +64,11 @@ def one_row_calls(labels: bool) -> tuple[Calls, Calls]:
 
         from ravqbot.estimators import GovernedClassifier, GovernedRegressor
 
-        for model in (GovernedClassifier(), MLPClassifier(HIDDEN)) if labels else (GovernedRegressor(), MLPRegressor(hidden_layer_sizes=HIDDEN)):
+        for model in (
+            (GovernedClassifier(), MLPClassifier(HIDDEN))
+            if labels
+            else (GovernedRegressor(), MLPRegressor(hidden_layer_sizes=HIDDEN))
+        ):
             model.partial_fit(rows, targets, **{"classes": LABELS} if labels else {})
             methods[type(model).__name__] = model.partial_fit, model.predict
     return (
@@ -79,13 +83,17 @@ def aitk_step() -> Callable[[], object]:
 
     room, profile = load_world(WORLD), load_profile(BOARD)
     walls = 100 * np.array(room.walls) + 10
-    world = robots.World(width=int(walls[:, ::2].max()) + 10, height=int(walls[:, 1::2].max()) + 10, boundary_wall=False, quiet=True)
+    world = robots.World(
+        width=int(walls[:, ::2].max()) + 10, height=int(walls[:, 1::2].max()) + 10, boundary_wall=False, quiet=True
+    )
     for wall in walls.tolist():
         world.add_wall("black", *wall, box=False)
     robot = robots.Scribbler(x=100 * room.start[0] + 10, y=100 * room.start[1] + 10)
     for sonar in profile.ranges:
         place, reach_cm = (100 * sonar.x_m, 100 * sonar.y_m), 100 * profile.sensing.max_range_m
-        robot.add_device(robots.RangeSensor(position=place, a=sonar.heading_deg, max=reach_cm, width=profile.sensing.cone_deg))
+        robot.add_device(
+            robots.RangeSensor(position=place, a=sonar.heading_deg, max=reach_cm, width=profile.sensing.cone_deg)
+        )
     world.add_robot(robot)
     robot.move(0.1, 0.5)
 

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from ravqbot.offline.stream import Learner
     from ravqbot.sim.simulation import Simulation
 
-    __version__: str
-
 __all__ = ["Learner", "NeuralGas", "Pool", "Ravq", "RavqbotError", "Row", "Run", "Simulation", "read_log"]
 _MODULES = {
     "Learner": "offline.stream",

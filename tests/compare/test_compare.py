@@ -1,12 +1,14 @@
 import csv
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from ravqbot.compare import sweep
 from ravqbot.compare.on_table import TableCase
+from ravqbot.compare.paired import differences, sign_test
 from ravqbot.compare.variants import make_variants, split
 
 QUICK = ("--seeds", 2, "--jobs", 1)
@@ -30,7 +32,12 @@ def test_a_comparison_writes_its_scores_summary_and_plot(on_table):
     summary = json.loads(Path("study/summary.json").read_text())
     assert printed == {"out": "study"} | summary
     assert summary["metric"] == "balanced accuracy (%)"
-    assert sorted(path.name for path in Path("study").iterdir()) == ["compare.png", "results.csv", "summary.json"]
+    assert sorted(path.name for path in Path("study").iterdir()) == [
+        "compare.png",
+        "compare.svg",
+        "results.csv",
+        "summary.json",
+    ]
     trials = list(csv.DictReader(Path("study/results.csv").read_text().splitlines()))
     assert len(trials) == 2 * len(summary["rows"]) == 16
     for row in summary["rows"]:
@@ -40,6 +47,25 @@ def test_a_comparison_writes_its_scores_summary_and_plot(on_table):
     flooded = {row["variant"]: row["mean"] for row in summary["rows"] if row["scenario"] != "plain"}
     assert flooded["balanced"] > 85
     assert flooded["fifo"] < 60
+    assert {"fifo", "parked:10000"} <= set(ElementTree.parse("study/compare.svg").getroot().itertext())
+    fifo = next(d for d in summary["differences"] if (d["scenario"], d["variant"]) == ("parked:10000", "fifo"))
+    assert (fifo["against"], fifo["worse"], fifo["verdict"]) == ("balanced", 2, "unclear")  # two seeds prove nothing
+
+
+def test_a_small_difference_holds_if_it_is_there_on_every_seed():
+    first = np.arange(10.0, 90, 10)
+    scores = {"first": first, "up": first + 1, "mixed": first + np.resize([9, -1], 8), "same": first}
+    rows = [
+        sweep.Row(variant=name, scenario="plain", mean=0, low=0, high=0, seeds=8, scores=list(values))
+        for name, values in scores.items()
+    ]
+    assert [d.verdict for d in differences(rows, "balanced accuracy (%)")] == ["better", "unclear", "unclear"]
+    assert [(d.mean, d.better, d.same, d.worse) for d in differences(rows, "mean error")] == [
+        (1, 0, 0, 8),
+        (4, 4, 0, 4),
+        (0, 0, 8, 0),
+    ]
+    assert (sign_test(9, 1), sign_test(0, 6), sign_test(0, 0)) == (22 / 1024, 2 / 64, 1)
 
 
 def test_results_are_replaced_only_with_force(on_table):

@@ -6,7 +6,7 @@ import pytest
 
 from ravqbot.discovery.body import JointedBody
 from ravqbot.discovery.information import coupling, equal_count_bins, plug_in_bits
-from ravqbot.discovery.models import Skill, Table, choose, practise
+from ravqbot.discovery.models import Skill, Table, choose, motors_moving, practise
 from ravqbot.discovery.search import Genome, Method, search, trial
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.experiments import curiosity
@@ -126,6 +126,12 @@ def test_a_practised_skill_predicts_and_reaches(rng):
         assert skill.reach(goal, 8)[-1] == pytest.approx(goal, abs=0.15)
 
 
+def test_every_motor_that_moves_a_sensor_is_found(rng):
+    body = JointedBody(8, seed=2000)
+    found = [motors_moving(body, body.sensor_names.index(name), rng) for name in ("tilt", "angle_5", "drift_1")]
+    assert found == [[0, 1], [5], []]
+
+
 def test_a_silent_sensor_scores_nothing_and_makes_no_skill(rng):
     body = SixMotors(0)
     body.noise[0] = np.nan
@@ -140,4 +146,8 @@ def test_the_curiosity_experiment(tmp_path, full):
     assert results["corrected"]["real"] >= results["motors"] / 2 and results["corrected"]["false"] == 0
     assert results["post"]["false"] > results["post"]["real"]
     assert max(results["reach_error"].values()) < 0.1
+    *singles, both = results["tilt"].values()
+    assert len(singles) == 2
+    for task in "predict, all move", "reach, far":
+        assert 3 * both[task] < min(single[task] for single in singles)
     assert (tmp_path / "curiosity.png").stat().st_size

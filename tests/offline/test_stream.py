@@ -1,7 +1,9 @@
 import json
+import pickle
 import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from ravqbot import Learner, RavqbotError
@@ -31,6 +33,37 @@ def test_fitting_goes_on_after_saving(tmp_path):
     assert np.mean(whole.predict(ROWS[500:]) == labels[500:]) > 0.85
 
 
+def test_any_numbers_are_scaled_and_the_command_makes_the_same_model(ravqbot):
+    rows = (ROWS - 5) * [1e-3, 1, 1e4] + [0, -300, 0]
+    targets = 2000 + 100 * (ROWS[:, 0] - ROWS[:, 2])
+    learner = Learner(np.int64(3), np.int8(1), seed=np.int64(4))
+    for row, target in zip(rows, targets, strict=True):
+        learner.fit(row, [target])
+    assert np.abs(learner.predict(rows)[:, 0] - targets).mean() < 0.15 * targets.std()
+    np.savetxt("table.csv", np.c_[rows, targets], delimiter=",", header="a,b,c,y", comments="")
+    ravqbot("replay", "table.csv", "--targets", "y", "--seed", 4, "--out", "run")
+    assert Learner.load("run").model.state == learner.model.state
+
+
+@pytest.mark.parametrize("labels", [[7, -2, 30], [0.5, 1.5, 2.5], [False, True], ["1", "2", "3"], [1, "two", 3.5]])
+def test_labels_keep_their_type_through_a_file_and_a_pickle(labels, tmp_path):
+    truth = [labels[index] for index in ROWS[:, : len(labels)].argmax(axis=1)]
+    learner = Learner(3, labels).fit(ROWS, truth)
+    learner.save(tmp_path / "model.rvq")
+    for copy in learner, Learner.load(tmp_path / "model.rvq"), pickle.loads(pickle.dumps(learner)):
+        guesses, scores = copy.predict(ROWS).tolist(), copy.scores(ROWS)
+        assert {(type(guess), guess) for guess in guesses} == {(type(label), label) for label in labels}
+        assert np.mean([guess == label for guess, label in zip(guesses, truth, strict=True)]) > 0.85
+        assert [labels[index] for index in scores.argmax(axis=1)] == guesses and np.allclose(scores.sum(axis=1), 1)
+        assert copy.model == learner.model  # asking taught it nothing
+
+
+def test_a_frame_is_read_by_its_column_names():
+    frame = pd.DataFrame(ROWS, columns=["a", "b", "c"])
+    learner = Learner(3, [0, 1, 2]).fit(frame, pd.Series(ROWS.argmax(axis=1)))
+    assert (learner.predict(frame.assign(other="x")[["c", "other", "a", "b"]]) == learner.predict(ROWS)).all()
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
@@ -42,9 +75,13 @@ def test_fitting_goes_on_after_saving(tmp_path):
         (lambda: Learner(2, 1).predict([[1, 2, 3]]), "rows of 2"),
         (lambda: Learner(1, 1).predict([]), "one or more"),
         (lambda: Learner(1, 1).predict([0, np.nan]), "Row 1"),
-        (lambda: Learner(1, 1).predict([-1]), "below 0"),
+        (lambda: Learner(1, 1, settings={"inputs.knee": 0}).fit([-1], [0]), "below 0"),
+        (lambda: Learner(1, 1).predict([0]), "taught nothing"),
+        (lambda: Learner(1, 1).fit([0], [0]).scores([0]), "only labels"),
+        (lambda: Learner(1, 1).fit([0], [np.inf]), "infinite"),
+        (lambda: Learner(["a", "b"], 1).fit(pd.DataFrame({"a": [1], "c": [2]}), [0]), "lack b"),
         (lambda: Learner(1, 1).fit([0, 1], [0]), "a target for each row"),
-        (lambda: Learner(1, 1).fit([0], [7]), "wider target_range"),
+        (lambda: Learner(1, 1, target_range=(-1, 1)).fit([0], [7]), "wider target_range"),
         (lambda: Learner(1, ["stop", "go"]).fit([0], ["stp"]), "Did you mean 'stop'"),
     ],
 )

@@ -2,16 +2,19 @@
 
 import json
 import math
+import runpy
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from ravqbot import RavqbotError
 from ravqbot.data.log import load_log
 from ravqbot.learner import load_model
 from ravqbot.sim.simulation import Simulation
 from ravqbot_shared import records
+from support import ROOT
 
 
 def test_it_is_the_robot_of_the_command(ravqbot):
@@ -40,12 +43,45 @@ def test_a_script_teaches_a_lap_by_hand_and_the_model_drives_elsewhere(ravqbot):
     assert (np.isfinite(teacher).sum(), np.isfinite(network).sum()) == (5, 1500) and Path("paths.png").exists()
 
 
+def test_a_function_teaches_as_its_file_does():
+    path = ROOT / "examples/teacher.py"
+    by_file, by_function = Simulation(teacher=path), Simulation(teacher=runpy.run_path(path)["teach"])
+    assert by_file.teach(300) == by_function.teach(300) and by_file.model.state == by_function.model.state
+    with pytest.raises(ZeroDivisionError):
+        Simulation(teacher=lambda ranges: 1 / 0).teach(1)
+
+
+def test_a_controller_drives_behind_the_guard_and_teaches_nothing():
+    sim = Simulation(world="box", conditions="ideal")
+    before, outcome = sim.model, sim.drive(300, lambda ranges: (1, 0))
+    assert outcome.distance_m > 2 and outcome.guard_steps and not outcome.collisions and sim.model == before
+    assert [line.get_label() for line in sim.plot().axes[0].lines] == ["controller", "start"]
+    on_line, seen = Simulation("xrp", "peanut"), []
+    on_line.drive(1, lambda sensed: seen.append(sensed) or (0, 0))
+    assert on_line.lines and set(on_line.lines) <= set(seen[0])
+
+
+def test_it_draws_its_categories_and_plays(tmp_path):
+    sim = Simulation(world="box")
+    assert sim._repr_png_().startswith(b"\x89PNG")
+    sim.teach(200)
+    numbers = sim.plot(categories=np.repeat([-1, 4, 9, 4], 50)).axes[0].texts
+    assert sorted(text.get_text() for text in numbers) == ["4", "9"]
+    assert sim.play(tmp_path / "run.gif", "situations", frames=3)._repr_html_().count("data:image/png") == 3
+    with Image.open(tmp_path / "run.gif") as movie:
+        assert movie.n_frames == 3
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
         (lambda: Simulation().step(), "drives after 100"),
         (lambda: Simulation().step((1, math.nan)), "each from -1 to 1"),
         (lambda: Simulation().step(1), "each from -1 to 1"),
+        (lambda: Simulation().drive(1, (1, 0)), "Give a function"),
+        (lambda: Simulation().plot(categories=[1, 2]), "for each step"),
+        (lambda: Simulation().plot("paths.doc"), "ends in .png"),
+        (lambda: Simulation().play(), "nothing to play"),
         (lambda: Simulation().teach(-1), "whole number"),
         (lambda: Simulation(seed=1.5), "whole number"),
         (lambda: Simulation(conditions="rough"), "typical"),

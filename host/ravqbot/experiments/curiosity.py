@@ -112,7 +112,10 @@ def _prediction_error(skill: Skill, moving: list[int], rng: np.random.Generator)
     commands = np.zeros((TEST_TICKS, len(skill.body.motor_names)))
     commands[:, moving] = rng.uniform(-1, 1, (TEST_TICKS, len(moving)))
     readings = np.array([skill.body.move(command)[skill.sensor] for command in commands])
-    guesses = [skill.predict(before, *command) for before, command in zip(readings[:-1], commands[1:, skill.motors], strict=True)]
+    guesses = [
+        skill.predict(before, *command)
+        for before, command in zip(readings[:-1], commands[1:, skill.motors], strict=True)
+    ]
     return float(np.abs(readings[1:] - guesses).mean())
 
 

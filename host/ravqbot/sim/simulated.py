@@ -89,7 +89,9 @@ class SimulatedRobot:
 
     def teacher_from(self, function: Controller) -> custom.Teacher:
         """It is given the sensors, and its commands are taken, just as those of a teacher's file."""
-        robot = replace(self.robot, settings=self.robot.info.settings, teacher="a function", teacher_source="teach = None")
+        robot = replace(
+            self.robot, settings=self.robot.info.settings, teacher="a function", teacher_source="teach = None"
+        )
         chance = random.getstate()
         teacher = custom.Teacher(robot.pilot_config()["teacher"])
         random.setstate(chance)  # that seeded it, as a file needs; a script seeds its own
