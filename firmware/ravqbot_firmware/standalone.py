@@ -72,7 +72,7 @@ class _Standalone:
         else:
             _check(target, len(learner.outputs), "targets")
             if self._spans:
-                levels = [_level(value, low, high) for value, (low, high) in zip(target, self._spans)]
+                levels = [_level_in_span(value, low, high) for value, (low, high) in zip(target, self._spans)]
             elif scaler:
                 for index, value in enumerate(target):
                     scaler.values[len(learner.readings) + index] = max(-LARGEST, min(value, LARGEST))
@@ -121,7 +121,7 @@ def _check(values: Sequence[float], length: int, what: str) -> None:
         raise ValueError(f"got {len(values)} {what}; give {length}, or build another package with `ravqbot library`")
 
 
-def _level(value: float, low: float, high: float) -> int:
+def _level_in_span(value: float, low: float, high: float) -> int:
     if not low <= value <= high:
         raise ValueError(f"got the target {value}; give one from {low} to {high}")
     return min(255, round(256 * (value - low) / (high - low)))
