@@ -57,7 +57,7 @@ def test_a_saved_one_keeps_its_columns_and_labels_and_makes_a_boards_package(rav
         (lambda: GovernedClassifier().fit(np.tile(ROWS, 11), LABELS), "from 1 to 31"),
         (lambda: GovernedClassifier().partial_fit(ROWS, LABELS), "List every label"),
         (lambda: GovernedClassifier().partial_fit(ROWS, LABELS, classes=[7, 30]), "no label '-2'"),
-        (lambda: GovernedRegressor(passes=1).fit(ROWS, LABELS).predict(ROWS * np.inf), "infinity"),
+        (lambda: GovernedRegressor(passes=1).fit(ROWS, LABELS).predict(ROWS + np.inf), "infinity"),
         (lambda: GovernedRegressor(passes=1).fit(ROWS, LABELS).partial_fit(ROWS, LABELS * np.nan), "NaN"),
     ],
 )

@@ -68,11 +68,12 @@ def test_decisions_that_are_lost_or_wrong_are_noticed(ravqbot):
     assert not rebuilt.exact and load_model(Path("rebuilt.rvq")).taught_steps == 600
 
 
+@pytest.mark.long
 def test_it_is_compared_at_the_same_budget(ravqbot):
     Path("newest.py").write_text(NEWEST)
     shutil.copy(EXAMPLE, "Fair.py")
     Path("table.csv").write_text("".join(f"{a:.2f},{b:.2f},{'left' if a > b else 'right'}\n" for a, b in ROWS))
-    options = "--scenarios", "parked:1500", "--set", "governor.slots=64", "--seeds", 2, "--jobs", 1, "--json"
+    options = "--scenarios", "parked:10000", "--set", "governor.slots=64", "--seeds", 2, "--jobs", 1, "--json"
     rows = json.loads(ravqbot("compare", "table.csv", "--governors", "balanced,Fair.py,newest.py", *options).stdout)[
         "rows"
     ]

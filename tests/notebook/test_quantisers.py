@@ -41,7 +41,7 @@ def test_they_are_the_quantisers_of_the_command(ravqbot, make, options):
 
 
 def test_a_gas_gives_places_in_its_models_though_units_die():
-    gas = NeuralGas(1, insert_every=10, max_age=3, winner_rate=0.001, neighbour_rate=0)
+    gas = NeuralGas(1, insert_every=10, max_age=1, winner_rate=0.001, neighbour_rate=0)
     sizes = []
     for value in np.random.default_rng(1).uniform(0, 1, 600):
         winner, models = gas.step([value]), gas.models[:, 0]

@@ -140,7 +140,7 @@ def _decode(data: bytes, path: Path) -> Log:
     header: dict[bytes, memoryview] = {}
     blocks: list[memoryview] = []
     poses: dict[int, np.ndarray] = {}
-    decisions: dict[int, memoryview] = {}
+    decisions: dict[bytes, memoryview] = {}  # by the first step, as it is stored
     intact_bytes = 8
     for tag, payload in chunks.read(data, formats.LOG, path):
         intact_bytes += len(payload) + 12
@@ -149,7 +149,7 @@ def _decode(data: bytes, path: Path) -> Log:
         elif tag == chunks.POSES:
             poses[int.from_bytes(payload[:4], "little")] = np.frombuffer(payload[4:], "<f4").reshape(-1, 3)
         elif tag == chunks.DECISIONS:
-            decisions[int.from_bytes(payload[:4], "little")] = payload[4:]
+            decisions[bytes(payload[:4])] = payload[4:]
         else:
             header[tag] = payload
 
@@ -167,8 +167,8 @@ def _decode(data: bytes, path: Path) -> Log:
     tables, steps, places = [np.empty(0, dtype)], [np.empty(0, np.int64)], [np.empty((0, 3), np.float32)]
     governor = str(header.get(chunks.GOVERNOR, b"a governor" * bool(decisions)), errors="replace")
     if governor:  # a block is of no use without its decisions
-        blocks = [block for block in blocks if _BLOCK_HEAD.unpack_from(block)[0] in decisions]
-    decided = b"".join(decisions.get(_BLOCK_HEAD.unpack_from(block)[0], b"") for block in blocks)
+        blocks = [block for block in blocks if bytes(block[:4]) in decisions]
+    decided = b"".join(decisions.get(bytes(block[:4]), b"") for block in blocks)
     expected = 0
     for block in blocks:
         first = _BLOCK_HEAD.unpack_from(block)[0]
