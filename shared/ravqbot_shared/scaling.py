@@ -10,6 +10,7 @@ The host compiles these functions, so they use only numbers and arrays. It gets 
 
 from collections.abc import Callable, Sequence
 from typing import Any
+from typing import Any as Array  # of floats, bytes or words. The linker drops an import, and not an assignment
 
 from .learner import Imitator
 
@@ -51,8 +52,6 @@ _KNEES = (
     8,
     6,
 )  # in 64ths of the span of the middle three quarters of a column, by its skew
-
-Array = Any  # of floats, bytes or words
 
 
 def single(value: float) -> float:

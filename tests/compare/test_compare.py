@@ -81,11 +81,11 @@ def test_an_interrupted_comparison_repeats_only_what_is_missing(on_table, monkey
     on_table("--out", "whole")
     calls, score = [], TableCase.score
 
-    def interrupted(case, settings, seed):
+    def interrupted(case, settings, seed, governor):
         calls.append(seed)
         if len(calls) == 6:
             raise KeyboardInterrupt
-        return score(case, settings, seed)
+        return score(case, settings, seed, governor)
 
     monkeypatch.setattr(TableCase, "score", interrupted)
     assert "--out study" in on_table("--out", "study", status=1).stderr

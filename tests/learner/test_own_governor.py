@@ -17,7 +17,11 @@ from ravqbot.offline.rebuild import rebuild
 from support import ROOT
 
 EXAMPLE = ROOT / "examples/governor.py"
-NEWEST = "def keep(row, pool):\n    print('seen')\n    return pool.filled if pool.filled < pool.slots else row.step % pool.slots\n"
+NEWEST = """
+def keep(row, pool):
+    print("seen")
+    return pool.filled if pool.filled < pool.slots else row.step % pool.slots
+"""
 ROWS = np.random.default_rng(5).normal(0, 10, (600, 2))
 
 

@@ -1,6 +1,7 @@
 """`Ravq`, `NeuralGas` and `read_log`."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ def test_they_are_the_quantisers_of_the_command(ravqbot, make, options):
     rows = (np.repeat(rng.uniform(0.3, 3.7, (30, 2)), 40, axis=0) + rng.normal(0, 0.05, (1200, 2))).round(3)
     np.savetxt("table.csv", rows, "%.3f", ",", header="a,b", comments="")
     printed = json.loads(ravqbot("categorize", "table.csv", "--max-range", 4, *options, "--json").stdout)
-    quantiser = make().fit(rows)
+    quantiser = pickle.loads(pickle.dumps(make().fit(rows[:500]))).fit(rows[500:])
     assert len(printed["models"]) > 2 and quantiser.models == pytest.approx(4 * np.array(printed["models"]))
     assert quantiser.winners.tolist() == printed["winners"]
 

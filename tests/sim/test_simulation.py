@@ -67,7 +67,8 @@ def test_it_draws_its_categories_and_plays(tmp_path):
     sim.teach(200)
     numbers = sim.plot(categories=np.repeat([-1, 4, 9, 4], 50)).axes[0].texts
     assert sorted(text.get_text() for text in numbers) == ["4", "9"]
-    assert sim.play(tmp_path / "run.gif", "situations", frames=3)._repr_html_().count("data:image/png") == 3
+    player = sim.play(tmp_path / "run.gif", "situations", frames=3)._repr_html_()
+    assert player.count("data:image/png") == 3 and " Play</button>" in player and "https://" not in player
     with Image.open(tmp_path / "run.gif") as movie:
         assert movie.n_frames == 3
 

@@ -28,7 +28,7 @@ def run(out: Path, full: bool, seed: int) -> dict[str, Any]:
 
     archive = search(body, method, seed)
     post_archive = search(body, method.as_in_the_post(), seed)
-    results = {
+    results: dict[str, Any] = {
         "motors": len(body.motor_names),
         "sensors": len(body.sensor_names),
         "couplings": len(body.couplings),

@@ -15,8 +15,8 @@ from ravqbot.compare.variants import BASELINES, UNGUARDED, make_variants
 from ravqbot.data.tables import read_table
 from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings
-from ravqbot.offline.lessons import lesson_from_tables
 from ravqbot.learner.own_governor import GovernorFile
+from ravqbot.offline.lessons import lesson_from_tables
 from ravqbot.robot import Robot
 from ravqbot.sim.plots import DRIVE_COLOUR, TEACH_COLOUR, WALL_COLOUR, draw_world
 from ravqbot.worlds import load_world

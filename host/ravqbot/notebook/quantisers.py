@@ -27,8 +27,17 @@ class Quantiser:
             raise UsageError(f"max_range is {max_range}. Give a number above 0, or leave it out.")
         self.names = [str(name) for name in listed(inputs, "input", MAX_INPUTS)]
         self.max_range = max_range
-        self._segmenter = Segmenter(categories.checked_settings(given), len(self.names))
-        self._rows = array("d")
+        self._settings = categories.checked_settings(given)
+        self._segmenter, self._rows = Segmenter(self._settings, len(self.names)), array("d")
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Bound kernels cannot be pickled, and the rows make the same models again."""
+        return {name: value for name, value in vars(self).items() if name != "_segmenter"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _rows=state["_rows"][:])
+        self._segmenter = Segmenter(self._settings, len(self.names))
+        self._segmenter.feed(self._seen())
 
     def step(self, row: ArrayLike | Mapping[str, float]) -> int:
         """Learn one row. Returns the winner's place in `models`, or -1 while there is none."""

@@ -1,5 +1,6 @@
 """Where a robot went, as a picture or as a run that plays."""
 
+import re
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -30,6 +31,17 @@ from ravqbot_shared.records import TAUGHT
 
 DRIVERS = {"teacher": TEACHER, "network": NETWORK, "controller": CONTROLLER}
 MAX_FRAMES, FRAMES_PER_S = 1000, 10
+_BUTTONS = {
+    "minus": "Slower",
+    "fast-backward": "Start",
+    "step-backward": "-1",
+    "play fa-flip-horizontal": "Back",
+    "pause": "Pause",
+    "play": "Play",
+    "step-forward": "+1",
+    "fast-forward": "End",
+    "plus": "Faster",
+}
 
 Winners = ArrayLike | Literal["situations"] | None
 
@@ -41,7 +53,13 @@ class Movie(FuncAnimation):
         """Matplotlib warns of an animation that was never shown."""
 
     def _repr_html_(self) -> str:
-        return self.to_jshtml(default_mode="once")
+        # Matplotlib's player fetches its icons from the internet, and its buttons are blank without that.
+        html = re.sub(
+            r"<link [^>]*>",
+            "<style>.anim-buttons button { min-width: fit-content }</style>",
+            self.to_jshtml(default_mode="once"),
+        )
+        return re.sub(r'<i class="fa fa-([^"]*)"></i>', lambda icon: _BUTTONS.get(icon[1], icon[1]), html)
 
 
 @dataclass(frozen=True)
