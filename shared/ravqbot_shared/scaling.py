@@ -10,7 +10,6 @@ The host compiles these functions, so they use only numbers and arrays. It gets 
 
 from collections.abc import Callable, Sequence
 from typing import Any
-from typing import Any as Array  # of floats, bytes or words. The linker drops an import, and not an assignment
 
 from .learner import Imitator
 

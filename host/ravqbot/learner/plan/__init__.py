@@ -62,7 +62,7 @@ def differences(stored: Any, plan: Plan) -> list[str]:
 def constants(plan: Plan, part: str) -> dict[str, Any]:
     """What a part's kernels know as `plan`."""
     found = {name: value for name, value in parts(plan)[part].items() if name not in ("at", "status")}
-    values = {name: tuple(value) if isinstance(value, list) else value for name, value in found.items()}
+    values: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in found.items()}
     if mask := values.get("mask"):  # a distance takes its heaviest terms first, and looks at its bound after each group
         heaviest = tuple(sorted((i for i, weight in enumerate(mask) if weight), key=lambda i: -mask[i]))
         ends = (*range(2, len(heaviest) - 1, 4), len(heaviest))
