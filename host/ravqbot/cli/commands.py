@@ -246,7 +246,7 @@ COMMANDS = [
     command(
         "report run1 --out page",
         "Write one HTML page that shows what the robot learned, and whether it is ready to drive.",
-        *(argument("source", "RUN|LOG|COMPARISON"), *o.OUT),
+        *(argument("source", "FOLDER|LOG"), *o.OUT),
         option("--gif", bool, "Also write the run as an animation, run.gif."),
     ),
     command(

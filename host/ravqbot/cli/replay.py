@@ -11,11 +11,12 @@ from ravqbot.cli.dispatch import Result
 from ravqbot.connect import PortChoice, connect
 from ravqbot.data.pyro import write_levels
 from ravqbot.errors import UsageError
-from ravqbot.files import Destination
+from ravqbot.files import Destination, write_whole
 from ravqbot.learner import Model, SettingsChoice
 from ravqbot.offline.lessons import Lesson, TableChoice, load_lesson
 from ravqbot.offline.train import predict, train
 from ravqbot.progress import progress
+from ravqbot.report.scores import SCORES, Scores
 
 
 def run(
@@ -34,7 +35,7 @@ def run(
     rows = len(whole.readings) - test_rows
     lesson, model = whole.rows(slice(rows)), Model.fresh(whole.info)
     model.imitator()
-    folder = to.folder("replay", ["model.rvq", *["balanced.dat"] * balanced])
+    folder = to.folder("replay", ["model.rvq", SCORES, *["balanced.dat"] * balanced])
     values: dict[str, Any] = {
         "model": folder / "model.rvq",
         "rows": rows,
@@ -47,23 +48,29 @@ def run(
         if port.port:
             with connect(port) as link, paused(link) as repl:
                 model = Workbench(repl).teach(model, lesson, advance)
+            scores = Scores.of(sources[0].name, lesson, None)
         else:
             trained, quarter = train(lesson, model, balanced, advance), slice(rows * 3 // 4, None)
-            model = trained.model
+            model, scores = trained.model, Scores.of(sources[0].name, lesson, trained.outputs)
             scored = _score(
-                lesson.rows(quarter), trained.outputs[quarter], "the last quarter, each row before it was taught"
+                lesson.rows(quarter),
+                trained.outputs[quarter],
+                "the last quarter, each row before it was taught",
+                scores,
             )
     model.save(values["model"])
     if balanced:
         write_levels(folder / "balanced.dat", trained.rehearsed)
     if test:
         tested = whole.rows(slice(rows, None))
-        scored = _score(tested, predict(model, tested.readings), str(test))
+        scored = _score(tested, predict(model, tested.readings), str(test), scores)
+    write_whole(folder / SCORES, scores.model_dump_json().encode())
     return Result(values | scored.values, [*lines, *scored.lines]) if scored else Result(values, lines)
 
 
-def _score(lesson: Lesson, outputs: np.ndarray, rows: str) -> Result:
+def _score(lesson: Lesson, outputs: np.ndarray, rows: str, scores: Scores) -> Result:
     meaning = lesson.info.outputs
+    scores.add_test(meaning, lesson.targets, outputs, rows)
     score, truth, guesses = (
         meaning.score(lesson.targets, outputs),
         meaning.decode(lesson.targets),

@@ -7,7 +7,7 @@ import numpy as np
 
 from ravqbot.data.log import Log
 from ravqbot.learner import ONE, Model, parts
-from ravqbot.offline.rows import ROWS_PER_BATCH, cleaned
+from ravqbot.offline.rows import cleaned
 from ravqbot.offline.train import predict, rehearsed_rows, step_through
 from ravqbot.progress import Advance, no_progress
 from ravqbot_shared.config import QuantiserPart
@@ -29,18 +29,6 @@ class Rebuilt:
         models = self.model.region(part, "models").reshape(-1, self._quantiser(part)["width"])
         return models[: self.model.word(part, "count")] / ONE
 
-    def tally(self, part: str, rows: np.ndarray) -> np.ndarray:
-        """How many of `shown` or `rehearsed` are nearest to each of a quantiser's final models."""
-        plan, vectors = self.model.plan, self.vectors(part)
-        first = self._quantiser(part)["at"]["row"][0] - plan["core"]["at"]["row"][0]
-        weighted, counts = vectors * self._quantiser(part)["mask"], np.zeros(len(vectors), np.int64)
-        for start in range(0, len(rows) if len(vectors) else 0, ROWS_PER_BATCH):
-            batch = rows[start : start + ROWS_PER_BATCH, first : first + vectors.shape[1]] / 256
-            # The squared distance, less the row's own square, which is the same for every model.
-            nearest = ((weighted * vectors).sum(axis=1) - 2 * batch @ weighted.T).argmin(axis=1)
-            counts += np.bincount(nearest, minlength=len(vectors))
-        return counts
-
     def _quantiser(self, part: str) -> QuantiserPart:
         return cast(QuantiserPart, parts(self.model.plan)[part])
 
@@ -60,9 +48,14 @@ def rebuild(log: Log, advance: Advance = no_progress) -> Rebuilt:
         model,
         learner.digest() == log.digests[-1],
         lesson,
-        model.info.outputs.decode(predict(model, cleaned(model.info, log.readings)[lesson]))
-        if len(lesson)
-        else np.empty((0, 2)),
+        answers(model, log, lesson),
         np.minimum(np.frombuffer(shown, np.intc) >> 7, 255).astype(np.uint8).reshape(-1, width),
         np.frombuffer(rehearsed, np.uint8).reshape(-1, width),
     )
+
+
+def answers(model: Model, log: Log, lesson: np.ndarray) -> np.ndarray:
+    """The commands that `model` gives for some of a log's records."""
+    if not len(lesson):
+        return np.empty((0, 2))
+    return model.info.outputs.decode(predict(model, cleaned(model.info, log.readings)[lesson]))

@@ -1,5 +1,8 @@
-// A map in metres, with a robot on it. The ground is drawn once, and each frame adds only the robot.
+// What the teaching page and the report both show: a map in metres with a robot on it, its readings and its commands.
 "use strict";
+
+const [FAR, BROKEN] = [-1, -2]; // in place of a range
+const FULL_BAR_M = 1.3;
 
 const element = (id) => document.getElementById(id);
 const radians = (degrees) => (degrees * Math.PI) / 180;
@@ -15,6 +18,7 @@ function boundsOf({ walls, lines }, points = []) {
   return [left - margin, bottom - margin, right + margin, top + margin];
 }
 
+// The ground is drawn once, and each frame adds only the robot.
 class Floor {
   // It fits `bounds` to the canvas's present size.
   constructor(canvas, [left, bottom, right, top]) {
@@ -46,6 +50,13 @@ class Floor {
     for (const wall of walls) this.line(colour, 3, wall);
   }
 
+  dot(colour, radiusPx, [x, y], pen = this.ground) {
+    pen.fillStyle = colour;
+    pen.beginPath();
+    pen.arc(x, y, radiusPx * this.pixelM, 0, 2 * Math.PI);
+    pen.fill();
+  }
+
   rings(radiiM) {
     const pen = this.ground;
     pen.strokeStyle = ink("rule");
@@ -68,7 +79,7 @@ class Floor {
     pen.translate(pose[0], pose[1]);
     pen.rotate(radians(pose[2]));
 
-    pen.fillStyle = "rgb(70 85 100 / 0.22)";
+    pen.fillStyle = "rgb(120 135 150 / 0.35)";
     sonars.forEach(([x, y, heading], index) => {
       if (!(rangesM[index] >= 0)) return;
       pen.beginPath();
@@ -77,16 +88,10 @@ class Floor {
       pen.fill();
     });
     const radius = Math.max(radius_m, 7 * this.pixelM);
-    pen.fillStyle = colour;
-    pen.beginPath();
-    pen.arc(0, 0, radius, 0, 2 * Math.PI);
-    pen.fill();
-    this.line("#fff", 2, [0, 0, radius, 0], pen);
+    this.dot(colour, radius / this.pixelM, [0, 0], pen);
+    this.line(ink("paper"), 2, [0, 0, radius, 0], pen);
     darkness.forEach((percent, index) => {
-      pen.fillStyle = `hsl(0 0% ${100 - Math.min(100, percent)}%)`;
-      pen.beginPath();
-      pen.arc(...line_sensors[index].slice(0, 2), Math.max(0.006, 1.5 * this.pixelM), 0, 2 * Math.PI);
-      pen.fill();
+      this.dot(`hsl(0 0% ${100 - Math.min(100, percent)}%)`, Math.max(0.006 / this.pixelM, 1.5), line_sensors[index], pen);
     });
   }
 }
@@ -99,4 +104,29 @@ function showCommand(source, command) {
   arrow.setAttribute("y2", -100 * forward);
   arrow.style.visibility = command ? "visible" : "hidden";
   element(source).textContent = command ? `${forward.toFixed(2)}, turn ${turn.toFixed(2)}` : "none";
+}
+
+// Each sensor is a list that ends with its name.
+function listSensors(sensors) {
+  element("ranges").replaceChildren();
+  for (const sensor of sensors) {
+    const name = sensor.at(-1).replace(/^line_/, "").replaceAll("_", " ");
+    element("ranges").appendChild(document.createElement("li")).append(name, document.createElement("b"));
+  }
+}
+
+function showReadings(rangesM, darkness) {
+  const ranges = rangesM.map((metres) => (metres >= 0 ? [`${metres.toFixed(2)} m`, (100 * metres) / FULL_BAR_M] : [metres === FAR ? "far" : "broken", 100]));
+  [...ranges, ...darkness.map((percent) => [percent <= 100 ? `${percent}%` : "broken", percent])].forEach(([text, share], index) => {
+    const cell = element("ranges").children[index];
+    cell.lastChild.textContent = text;
+    cell.style.setProperty("--share", `${share}%`);
+  });
+}
+
+// A canvas follows neither its size nor the theme by itself.
+function keepDrawn(layOut) {
+  layOut();
+  new ResizeObserver(layOut).observe(element("view"));
+  for (const query of ["print", "(prefers-color-scheme: dark)"]) matchMedia(query).addEventListener("change", layOut);
 }

@@ -47,7 +47,7 @@ let takesOver = false; // the stick was touched while the robot drove untended
 const isMine = () => status?.steerer === link.number;
 const isTheirs = () => status?.steerer >= 0 && !isMine();
 const isTaught = () => status && status.mode !== robot.IDLE && status.flags & robot.TAUGHT;
-const rangesM = () => status?.readings.slice(0, robot.sonars.length).map((mm) => (mm < robot.UNPLUGGED ? mm / 1000 : -1)) ?? [];
+const rangesM = () => status?.readings.slice(0, robot.sonars.length).map((mm) => (mm < robot.UNPLUGGED ? mm / 1000 : mm === robot.NO_ECHO ? FAR : BROKEN)) ?? [];
 const darkness = () => status?.readings.slice(robot.sonars.length) ?? [];
 const commandOf = (source) => [status[`${source}_forward`] / robot.FULL, status[`${source}_turn`] / robot.FULL];
 const sentence = (text) => text && `${text[0].toUpperCase()}${text.slice(1)}.`;
@@ -59,7 +59,7 @@ const link = new Link({
     status = latest;
     if (changesSensors) {
       stick.keyPace = status.lines ? 0.5 : 1;
-      listSensors();
+      listSensors([...robot.sonars, ...robot.line_sensors.slice(0, status.lines)]);
       layOut();
     }
     if (steps < 0) agreement = new Agreement();
@@ -168,16 +168,7 @@ function show() {
   say("agreement", agreement.smoothed ? percent : "not yet");
   element("meter").firstChild.style.width = percent;
   element("meter").className = agreement.value >= Agreement.ENOUGH ? "enough" : "";
-  rangesM().forEach((metres, index) => {
-    const cell = element("ranges").children[index];
-    cell.lastChild.textContent = metres >= 0 ? `${metres.toFixed(2)} m` : status.readings[index] === robot.NO_ECHO ? "far" : "broken";
-    cell.style.setProperty("--share", `${metres < 0 ? 100 : (100 * metres) / OWN_VIEW_M}%`);
-  });
-  darkness().forEach((percent, index) => {
-    const cell = element("ranges").children[robot.sonars.length + index];
-    cell.lastChild.textContent = percent < robot.UNPLUGGED ? `${percent}%` : "broken";
-    cell.style.setProperty("--share", `${percent}%`);
-  });
+  showReadings(rangesM(), darkness());
 
   const locked = !status || isTheirs();
   element("stop").disabled = !status;
@@ -212,14 +203,6 @@ function layOut() {
   draw();
 }
 
-function listSensors() {
-  element("ranges").replaceChildren();
-  for (const sensor of [...robot.sonars, ...robot.line_sensors.slice(0, status.lines)]) {
-    const name = sensor.at(-1).replace(/^line_/, "").replaceAll("_", " ");
-    element("ranges").appendChild(document.createElement("li")).append(name, document.createElement("b"));
-  }
-}
-
 // Pressing the lit button again would end the lesson, and begin another.
 element("teach").onclick = () => (isMine() && status.mode === robot.TEACH) || order(`teleop -1 0 ${link.number}`);
 element("drive").onclick = () => (isMine() && status.mode === robot.DRIVE) || order(`teleop 0 -1 ${link.number}`);
@@ -232,6 +215,5 @@ document.addEventListener("visibilitychange", () => {
   stick.letGo();
   if (document.hidden && isMine()) order("stop");
 });
-layOut();
-new ResizeObserver(layOut).observe(element("view"));
+keepDrawn(layOut);
 setInterval(beat, HEARTBEAT_MS);

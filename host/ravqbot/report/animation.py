@@ -7,7 +7,8 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ravqbot.report.scene import Scene, colour
+from ravqbot.report.names import colour
+from ravqbot.report.scene import Scene
 from ravqbot.sim.plots import DRIVE_COLOUR, LINE_COLOUR, TEACH_COLOUR, WALL_COLOUR
 
 MAX_FRAMES = 240

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 
 from ravqbot.data.pyro.weights import driving_weights
-from ravqbot.report.scene import Scene
-from ravqbot.report.verdict import count_episodes
+from ravqbot.report.driving import episodes
+from ravqbot.report.scene import FAR_M, Category, Scene
 from ravqbot_shared import records
 
 WIDTH = 1000  # of a chart against time, in its own units
-FAN_M = 2  # the radius of a sonar fan
-MAX_MAPPED = 24  # situations in the distance map
+# Each one's flags, and whether it is marked on the map.
 EVENTS = {
-    "The guard turned it aside": records.BLOCKED,
-    "The guard limited speed or acceleration": records.LIMITED,
-    "Recovering from being stuck": records.RECOVERING,
-    "Bumper pressed": records.BUMP_LEFT | records.BUMP_RIGHT,
-    "Wheels stalled": records.STALLED,
-    "No motor power": records.UNPOWERED,
-    "Sonar fault": records.SONAR_FAULT,
-    "No room for a new category": records.MODELS_FULL,
+    "The guard turned it away from something": (records.BLOCKED, True),
+    "It was getting unstuck, or searching for the line": (records.RECOVERING, True),
+    "Off the line": (records.OFF_LINE, True),
+    "Bumper pressed": (records.BUMP_LEFT | records.BUMP_RIGHT, True),
+    "Wheels stalled": (records.STALLED, True),
+    "No motor power": (records.UNPOWERED, True),
+    "Sonar fault": (records.SONAR_FAULT, True),
+    "The guard slowed it down": (records.LIMITED, False),
+    "No room for a new category": (records.MODELS_FULL, False),
 }
 
 
@@ -48,18 +48,25 @@ def bands(values: np.ndarray, keep_rare: bool = False) -> list[Band]:
 
 def error_curve(scene: Scene) -> dict[str, Any] | None:
     """The mean error over each stretch of the lesson: as it was then, and as it is for the final network."""
-    lesson = np.flatnonzero(scene.taught & scene.log.flagged(records.LEARNED))
+    lesson = np.flatnonzero(scene.learned)
     if len(lesson) < 40:
         return None
     pieces = np.array_split(lesson, min(40, len(lesson) // 20))
-    series = {"then": np.abs(scene.teacher - scene.network).mean(axis=1)}
+    series = {"faint": np.abs(scene.teacher - scene.network).mean(axis=1)}
     if scene.has_network:
-        series["final"] = scene.final_errors
+        series["network"] = scene.final_errors
     means = {name: np.array([errors[piece].mean() for piece in pieces]) for name, errors in series.items()}
     top = max(0.2, np.ceil(5 * max(values.max() for values in means.values())) / 5)
-    across = (np.arange(len(pieces)) + 0.5) * WIDTH / len(pieces)
-    lines = {name: _points(across, 100 - 100 * values / top) for name, values in means.items()}
-    return {"lines": lines, "top": top, "steps": len(lesson)}
+    return curve(means, top, len(lesson))
+
+
+def curve(series: dict[str, np.ndarray], top: float, length: int) -> dict[str, Any]:
+    """Lines through the middles of equal stretches of `length`. Each is named for its colour."""
+    lines = {
+        name: _points((np.arange(len(values)) + 0.5) * WIDTH / len(values), 100 - 100 * values / top)
+        for name, values in series.items()
+    }
+    return {"lines": lines, "top": top, "length": length}
 
 
 def _points(x: np.ndarray, y: np.ndarray) -> str:
@@ -71,29 +78,38 @@ def fan(scene: Scene, ranges_m: np.ndarray) -> list[dict[str, Any]]:
     wedges = []
     for sonar, range_m in zip(scene.sonars, ranges_m.tolist(), strict=True):
         angles = np.radians(sonar.heading_deg + np.array([-9, 0, 9]))
-        radius = 100 * np.sqrt(min(1, range_m / FAN_M))
+        radius = 100 * np.sqrt(min(1, range_m / FAR_M))
         points = "0,0 " + _points(-radius * np.sin(angles), -radius * np.cos(angles))
         text = f"{range_m:.2f} m" if np.isfinite(range_m) else "no echo"
-        far, behind = range_m >= FAN_M, abs(sonar.heading_deg) > 95
+        far, behind = range_m >= FAR_M, abs(sonar.heading_deg) > 95
         wedges.append({"points": points, "far": far, "behind": behind, "title": f"{sonar.name}: {text}"})
     return wedges
 
 
-def balance(scene: Scene, part: str) -> list[dict[str, Any]]:
-    """Each category's share of what the teacher showed, and of what the governor rehearsed."""
+def balance(scene: Scene, field: str) -> list[dict[str, Any]]:
+    """Each category's share of the lesson, and of the practice. A practised step counts as it did when it was taught."""
     if not scene.rebuilt or not len(scene.rebuilt.rehearsed):
         return []
-    names = {c.number: c.name for c in (scene.situations if part == "observer" else scene.kinds)}
-    shown, rehearsed = (scene.rebuilt.tally(part, rows) for rows in (scene.rebuilt.shown, scene.rebuilt.rehearsed))
-    return [
-        {
-            "number": n,
-            "name": names.get(n, ""),
-            "shown": shown[n] / shown.sum(),
-            "rehearsed": rehearsed[n] / rehearsed.sum(),
-        }
-        for n in np.flatnonzero(shown + rehearsed).tolist()
+    shown, rehearsed = scene.rebuilt.shown, scene.rebuilt.rehearsed
+    rows = np.vstack([shown, rehearsed])
+    alike = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)[1]
+    taught, practised = (np.bincount(part, minlength=alike.max() + 1) for part in np.split(alike, [len(shown)]))
+    each_step = (practised / np.maximum(1, taught))[alike[: len(shown)]] / len(rehearsed)
+    winners = scene.log.winners(field)[scene.rebuilt.lesson]
+
+    def row(category: Category | None, name: str, steps: np.ndarray, share: float) -> dict[str, Any]:
+        count = int(steps.sum())
+        return {"category": category, "name": name, "steps": count, "shown": count / len(shown), "rehearsed": share}
+
+    found = [
+        row(category, name, winners == number, each_step[winners == number].sum())
+        for category, number, name in [
+            *((each, each.number, each.name) for each in (scene.situations if field == "situation" else scene.kinds)),
+            (None, -1, "not sorted yet"),
+        ]
     ]
+    found.append(row(None, "from earlier lessons", np.empty(0), practised[taught == 0].sum() / len(rehearsed)))
+    return [each for each in found if each["steps"] or each["rehearsed"]]
 
 
 def scatter(across: np.ndarray, up: np.ndarray) -> list[tuple[float, float, float]]:
@@ -136,31 +152,35 @@ def hinton(scene: Scene) -> list[dict[str, Any]]:
 
 
 def distance_map(scene: Scene) -> dict[str, Any] | None:
-    """Between the final models of the situations that have won most often, weighted as the observer weights them."""
-    if not scene.rebuilt or len(vectors := scene.rebuilt.vectors("observer")) < 2:
+    """Between the final models of the situations in the log, weighted as the observer weights them."""
+    if not scene.rebuilt:
         return None
-    model = scene.rebuilt.model
-    numbers = np.sort(np.argsort(-model.region("observer", "wins")[: len(vectors)], kind="stable")[:MAX_MAPPED])
-    scaled = vectors[numbers] * np.sqrt(model.info.settings.observer.mask or 1)
+    vectors = scene.rebuilt.vectors("observer")
+    numbers = [situation.number for situation in scene.situations if situation.number < len(vectors)]
+    if len(numbers) < 2:
+        return None
+    scaled = vectors[numbers] * np.sqrt(scene.rebuilt.model.info.settings.observer.mask or 1)
     distances = np.linalg.norm(scaled[:, None] - scaled, axis=2)
-    return {"numbers": numbers.tolist(), "rows": distances.tolist(), "top": distances.max() or 1, "of": len(vectors)}
+    return {"numbers": numbers, "rows": distances.tolist(), "top": distances.max() or 1}
 
 
 def events(scene: Scene) -> list[dict[str, Any]]:
+    """Each kind of thing that happened. `spans` has the first and last record of each time that it did."""
     log = scene.log
-    flagged = {name: log.flagged(flag) for name, flag in EVENTS.items()}
+    flagged = {"Collision": (scene.collided, True)} if log.poses is not None else {}
+    flagged |= {name: (log.flagged(flag), mapped) for name, (flag, mapped) in EVENTS.items()}
     for index, sensor in enumerate(log.sensors):
         for fault, code in (("stuck", records.STUCK), ("unplugged", records.UNPLUGGED)):
-            flagged[f"Sonar {sensor} {fault}"] = log.readings[:, index] == code
+            flagged[f"Sonar {sensor} {fault}"] = log.readings[:, index] == code, False
     return [
         {
             "name": name,
+            "mapped": mapped,
             "steps": int(steps.sum()),
-            "episodes": count_episodes(steps),
-            "first": int(log.steps[steps.argmax()]),
+            "spans": np.column_stack([episodes(steps), len(steps) - 1 - episodes(steps[::-1])[::-1]]),
             "bands": [band for band in bands(steps, keep_rare=True) if band.value],
         }
-        for name, steps in flagged.items()
+        for name, (steps, mapped) in flagged.items()
         if steps.any()
     ]
 

@@ -8,21 +8,11 @@ import numpy as np
 from ravqbot.data.log import Log
 from ravqbot.hardware import Mount
 from ravqbot.offline.rebuild import Rebuilt
+from ravqbot.report import names
+from ravqbot.report.driving import HELPED, collided
 from ravqbot_shared import records
-from ravqbot_shared.lines import line_offset
 
-# The first seven are Okabe and Ito's, which colour-blind readers can tell apart.
-PALETTE = [
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b800", "#332288"),
-    *("#882255", "#44aa99", "#8c564b", "#aa4499", "#6b8e23", "#ff8fa3", "#2f4f4f", "#b39ddb"),
-]
-NO_COLOUR = "#c4c8cc"
-NEAR_M = 0.8
-_SIDES = {"ahead": ("front",), "left": ("left", "front_left"), "right": ("right", "front_right"), "behind": ("back",)}
-
-
-def colour(number: int) -> str:
-    return PALETTE[number % len(PALETTE)] if number >= 0 else NO_COLOUR
+FAR_M = 2  # beyond this, ranges are shown alike
 
 
 @dataclass(frozen=True)
@@ -32,7 +22,7 @@ class Category:
     number: int
     name: str
     ranges_m: np.ndarray  # the median of each sonar
-    taught_steps: int
+    taught_steps: int  # those that it learned from
     driven_steps: int
     helped_steps: int  # of those driven, when the guard or the recovery took over
     error: float | None  # of the final network, on the taught steps
@@ -80,8 +70,17 @@ class Scene:
         return self.log.flagged(records.TAUGHT)
 
     @cached_property
+    def learned(self) -> np.ndarray:
+        """The taught steps, less those on which it was stuck or had a fault."""
+        return self.taught & self.log.flagged(records.LEARNED)
+
+    @cached_property
+    def collided(self) -> np.ndarray:
+        return collided(self.log)
+
+    @cached_property
     def helped(self) -> np.ndarray:
-        return self.log.flagged(records.BLOCKED | records.RECOVERING)
+        return self.log.flagged(HELPED)
 
     @cached_property
     def has_network(self) -> bool:
@@ -104,58 +103,34 @@ class Scene:
         return self._categories("category")
 
     def _categories(self, field: str) -> list[Category]:
-        winners, found = self.log.winners(field), []
-        for number in np.unique(winners[winners >= 0]).tolist():
-            steps = np.flatnonzero(winners == number)
-            ranges_m, taught, errors = (
-                np.median(self.ranges_m[steps], axis=0),
-                self.taught[steps],
-                self.final_errors[steps],
-            )
-            found.append(
-                Category(
-                    number,
-                    self._place_name(ranges_m, steps)
-                    if field == "situation"
-                    else _command_name(*self.teacher[steps].mean(0)),
-                    ranges_m,
-                    int(taught.sum()),
-                    int((~taught).sum()),
-                    int(self.helped[steps][~taught].sum()),
-                    None if np.isnan(errors).all() else float(np.nanmean(errors)),
-                )
-            )
+        winners = self.log.winners(field)
+        numbers = np.unique(winners[winners >= 0]).tolist()
+        members = [np.flatnonzero(winners == number) for number in numbers]
+        if not members:
+            return []
+        ranges_m = np.array([np.median(self.ranges_m[steps], axis=0) for steps in members])
+        titles = self._place_names(members, ranges_m) if field == "situation" else self._command_names(members)
+        found = []
+        for number, title, typical_m, steps in zip(numbers, titles, ranges_m, members, strict=True):
+            alone, errors = steps[~self.taught[steps]], self.final_errors[steps]
+            error = None if np.isnan(errors).all() else float(np.nanmean(errors))
+            counts = int(self.learned[steps].sum()), len(alone), int(self.helped[alone].sum())
+            found.append(Category(number, title, typical_m, *counts, error))
         return found
 
-    def _place_name(self, ranges_m: np.ndarray, steps: np.ndarray) -> str:
+    def _place_names(self, members: list[np.ndarray], ranges_m: np.ndarray) -> list[str]:
         if self.line_sensors:
-            lines = [(mount.name, index, round(1000 * mount.y_m)) for index, mount in enumerate(self.line_sensors)]
-            offset = line_offset(np.median(self.log.darkness[steps], axis=0).astype(int).tolist(), lines)
-            if offset is None:
-                return "no line"
-            left_mm = round(offset / 16)
-            return f"line {abs(left_mm)} mm {'left' if left_mm > 0 else 'right'}" if left_mm else "line in the middle"
-        if not (self.log.start and self.log.start.info.profile):
-            return f"nearest echo {ranges_m.min():.1f} m" if ranges_m.min() < NEAR_M else "open space"
-        groups = self.log.start.info.profile.groups
-        nearest_m = {
-            side: min((ranges_m[index] for name in names for index in groups[name]), default=np.inf)
-            for side, names in _SIDES.items()
-        }
-        near = [f"{metres:.1f} m {side}" for side, metres in nearest_m.items() if metres < NEAR_M]
-        for side in ("left", "right"):
-            beside, diagonal = ranges_m[groups[side]], ranges_m[groups[f"front_{side}"]]
-            if len(diagonal) and beside.min(initial=np.inf) < NEAR_M < diagonal.min() / 2:
-                near.append(f"opening {side}")
-        return f"wall {', '.join(near)}" if near else "open space"
+            values = np.array([np.median(self.log.darkness[steps], axis=0) for steps in members])
+            plain = [names.line_name(row, self.line_sensors) for row in values]
+            sensors, words = self.line_sensors, [[f"{percent:.0f}%" for percent in row] for row in values]
+        else:
+            values, sensors = np.sqrt(np.minimum(ranges_m, FAR_M)), self.sonars
+            plain = [names.place_name(row, sensors) for row in ranges_m]
+            words = [[f"{metres:.1f} m" if metres < FAR_M else "far" for metres in row] for row in ranges_m]
+        labels = [sensor.name.removeprefix("line_").replace("_", " ") for sensor in sensors]
+        return names.distinct(plain, values, [list(map("{} {}".format, labels, row)) for row in words])
 
-
-def _command_name(forward: float, turn: float) -> str:
-    side = "left" if turn > 0 else "right"
-    if abs(forward) < 0.15:
-        return f"turning {side} on the spot" if abs(turn) >= 0.25 else "standing still"
-    if forward < 0:
-        return f"reversing {side}" if abs(turn) >= 0.25 else "reversing"
-    if abs(turn) < 0.25:
-        return "going straight"
-    return f"turning sharply {side}" if forward < 0.35 else f"steering {side}"
+    def _command_names(self, members: list[np.ndarray]) -> list[str]:
+        means = np.array([self.teacher[steps].mean(axis=0) for steps in members])
+        details = [[f"speed {abs(forward):.0%}", f"turn {abs(turn):.0%}"] for forward, turn in means]
+        return names.distinct([names.command_name(*row) for row in means], means, details)

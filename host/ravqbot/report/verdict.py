@@ -1,12 +1,15 @@
 """Is the model ready to drive? docs/report.md says how the thresholds were chosen, and how often they are right."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
+from ravqbot.report.driving import STILL, Driving, measure
 from ravqbot.report.scene import Category, Scene
-from ravqbot_shared import records
+from ravqbot.report.trial import trial_drives
+from ravqbot.sim.body import STUCK_S
 
 Level = Literal["ready", "doubtful", "not-ready", "unknown"]
 
@@ -19,33 +22,36 @@ HEADLINES: dict[Level, str] = {
 # Each pair is the worst value that passes, and the worst that is only doubtful.
 MIN_LIFETIME_STEPS = (500, 250)
 MIN_MATCH = (0.4, 0.2)
-MIN_PROVEN_MATCH = (0.2, 0)  # good driving makes up for a loose copy of the teacher
-MIN_PACE = (0.8, 0.65)
+MIN_PACE = (0.9, 0.7)
 MIN_SPEED = (0.3, 0.15)  # of top speed, where the teacher's is unknown
-MAX_HELPED_SHARE = (0.02, 0.04)
-MAX_BUMPS_IN_1000 = (0, 1)
+MAX_EXTRA_HELP = (0.01, 0.04)  # the share of the time, beyond the teacher's
+MAX_HELP = (0.08, 0.15)  # however much the teacher needed
+MAX_COLLISIONS_IN_1000 = (0, 0.5)
+MIN_WALL_KEPT = (0.3, 0.1)
 
-MIN_LESSON_STEPS = 100  # to judge the network by
+MIN_LESSON_STEPS = 100  # to compare with
 MIN_DRIVEN_STEPS = 300  # to judge its driving by
 PROVING_STEPS = 1500  # about a lap
-MIN_VARIANCE = 0.05  # a teacher who always does the same leaves nothing to explain
+KEEPS_TO_WALL = 0.85  # the share of the lesson with something near one sonar
+SAME_PLACE_M = 0.4
 POOR_ERROR = 0.3  # a good copy of a bang-bang teacher is still about 0.25 off
 FAMILIAR_STEPS = 30
 MAX_ADVICE = 4
-TOUCHING = records.BUMP_LEFT | records.BUMP_RIGHT | records.STALLED
 
 
 @dataclass(frozen=True)
 class Finding:
     level: Level
     text: str
+    advice: str = ""
 
 
 @dataclass(frozen=True)
 class Verdict:
     level: Level
     findings: list[Finding]
-    advice: list[str]
+    advice: list[str] = field(default_factory=list)
+    unknowns: list[str] = field(default_factory=list)
 
     @property
     def headline(self) -> str:
@@ -54,89 +60,174 @@ class Verdict:
 
 def judge(scene: Scene) -> Verdict:
     """The worst of the findings decides."""
-    if scene.rebuilt is None:
-        return Verdict("unknown", [Finding("unknown", "The log's header is lost, and with it the model.")], [])
-    driving = _driving_findings(scene)
-    proven = len(scene.taught[_alone(scene)]) >= PROVING_STEPS and all(finding.level == "ready" for finding in driving)
-    findings = _lesson_findings(scene, proven) + driving
+    log, rebuilt = scene.log, scene.rebuilt
+    if rebuilt is None:
+        return Verdict("unknown", [Finding("unknown", "The log's header is lost, and with it the model.")])
+    steps, least = rebuilt.model.taught_steps, rebuilt.model.learner().least_steps
+    if steps < least:
+        text = f"It has been taught {steps:,} steps, and will not drive before {least:,}."
+        return Verdict("not-ready", [Finding("not-ready", text)], _advice(scene))
+
+    lesson = measure(log, scene.taught) if scene.taught.sum() >= MIN_LESSON_STEPS else None
+    if lesson and lesson.monotonous and not log.model.taught_steps:
+        text = "The teacher gave one command for the whole lesson, so there was nothing to react to."
+        advice = "Teach it where it has to turn, such as near walls and in corners. Steer before the guard does."
+        return Verdict("not-ready", [Finding("not-ready", text)], [advice])
+
+    alone, findings = _alone(scene), []
+    if alone.sum() >= MIN_DRIVEN_STEPS:
+        findings += _driving_findings(scene, f"Driving alone for {alone.sum():,} steps", [measure(log, alone)], lesson)
     if scene.has_network:
-        steps = scene.rebuilt.model.taught_steps
-        experience = _finding(steps, MIN_LIFETIME_STEPS, f"It has been taught {steps:,} steps in all", "at least {}")
-        if findings or experience.level != "ready":
-            findings.insert(0, experience)
+        findings += _forecast(scene, lesson, int(alone.sum()))
     if not findings:
-        needed = (
-            f"{MIN_LESSON_STEPS} steps of teaching or " * scene.has_network + f"{MIN_DRIVEN_STEPS} of driving alone"
-        )
-        return Verdict("unknown", [Finding("unknown", f"The log needs at least {needed}.")], [])
-    level = max((finding.level for finding in findings), key=list(HEADLINES).index)
-    if level != "ready":
-        return Verdict(level, findings, _advice(scene))
-    return Verdict(level, findings, [] if driving else ["This rests on the lesson alone, so watch its first drive."])
+        return Verdict("unknown", [Finding("unknown", f"The log needs {2 * MIN_DRIVEN_STEPS} steps or more.")])
+
+    level = _worst(findings)
+    advice_lines = list(dict.fromkeys(each.advice for each in findings if each.advice and each.level != "ready"))
+    return Verdict(level, findings, advice_lines + _advice(scene) * (level != "ready"), _unknowns(scene, alone))
 
 
-def _finding(value: float, limits: tuple[float, float], text: str, aim: str) -> Finding:
+def _worst(findings: list[Finding]) -> Level:
+    return max((finding.level for finding in findings), key=list(HEADLINES).index)
+
+
+def _graded(value: float, limits: tuple[float, float], text: str, aim: str, advice: str = "") -> Finding:
     good, tolerable = limits
     sign = 1 if good > tolerable else -1
-    level: Level = (
-        "ready" if sign * (value - good) >= 0 else "doubtful" if sign * (value - tolerable) >= 0 else "not-ready"
+    if sign * (value - good) >= 0:
+        return Finding("ready", text)
+    return Finding(
+        "doubtful" if sign * (value - tolerable) >= 0 else "not-ready", f"{text} ({aim.format(good)})", advice
     )
-    return Finding(level, f"{text} (aim: {aim.format(good)}).")
 
 
-def _lesson_findings(scene: Scene, proven: bool) -> list[Finding]:
-    """The final network sits the whole lesson again, so what it has forgotten counts against it."""
-    assert scene.rebuilt
-    if len(scene.rebuilt.lesson) < MIN_LESSON_STEPS:
-        return []
-    targets = scene.teacher[scene.rebuilt.lesson]
-    missed = np.square(targets - scene.rebuilt.answers).sum(axis=1).mean()
-    match = max(0, 1 - missed / max(MIN_VARIANCE, targets.var(axis=0).sum()))
-    text = f"The final network accounts for {match:.0%} of the variation in the teacher's commands"
-    if proven:
-        findings = [_finding(match, MIN_PROVEN_MATCH, text, "at least {:.0%}, since it has driven well")]
-    else:
-        findings = [_finding(match, MIN_MATCH, text, "at least {:.0%}")]
-    if bumps := count_episodes(scene.log.flagged(TOUCHING) & scene.taught):
-        findings.append(Finding("doubtful", f"A network copies its teacher, whose bumps and stalls came to {bumps:,}."))
-    return findings
-
-
-def _alone(scene: Scene) -> slice:
+def _alone(scene: Scene) -> np.ndarray:
     """The steps that show how the final model drives."""
-    if not scene.has_network:
-        return slice(len(scene.log) // 2, None)  # it learns from its bumps, so the early ones are no fault
-    return slice(np.flatnonzero(scene.taught).max(initial=-1) + 1, None)
+    # With no teacher it learns from its bumps, so the early ones are no fault.
+    first = np.flatnonzero(scene.taught).max(initial=-1) + 1 if scene.has_network else len(scene.log) // 2
+    return np.asarray(np.arange(len(scene.log)) >= first)
 
 
-def _driving_findings(scene: Scene) -> list[Finding]:
-    log, taught, alone = scene.log, np.flatnonzero(scene.taught), _alone(scene)
-    steps = len(log.records[alone])
-    if steps < MIN_DRIVEN_STEPS:
-        return []
+def _forecast(scene: Scene, lesson: Driving | None, driven_steps: int) -> list[Finding]:
+    """What the log does not show: by test drives, and where those cannot be in its own world, by the lesson too."""
+    assert scene.rebuilt
+    logs = trial_drives(scene.log, scene.rebuilt.model)
+    drives = [measure(log, np.ones(len(log), bool)) for log in logs]
+    world = logs[0].world if logs else None
+    setting = f"In {len(drives)} simulated test drives ({world.name if world else ''})"
+    if scene.log.world and drives:
+        return _driving_findings(scene, setting, drives, lesson)
 
-    # The network is not to blame for the help that its teacher needed too.
-    share, teacher_share = scene.helped[alone].mean(), scene.helped[taught].mean() if len(taught) else 0
-    text = f"Over its last {steps:,} steps alone, the guard took over for {share:.1%} of the time"
-    limits = (MAX_HELPED_SHARE[0] + teacher_share, MAX_HELPED_SHARE[1] + 2 * teacher_share)
-    findings = [_finding(share, limits, text, "at most {:.1%}")] if log.model.info.settings.guard.enabled else []
+    findings = []
+    if lesson and lesson.ends_at_rest:
+        text = "It was taught to stop somewhere, and without a map nothing shows whether it stops in the right place."
+        findings.append(Finding("doubtful", text, "Let it drive up to that place, and watch that it stays there."))
+    elif drives and driven_steps >= PROVING_STEPS:  # then its own driving says more, but for what it cannot feel
+        findings += _told(setting, [_collisions(scene, drives)], at_worst="doubtful")
+    elif drives:
+        findings += _driving_findings(scene, setting, drives, lesson, at_worst="doubtful")
+    steps = scene.rebuilt.model.taught_steps
+    checks = [_graded(steps, MIN_LIFETIME_STEPS, f"it has been taught {steps:,} steps", "it needs {}")]
+    if driven_steps < PROVING_STEPS and len(scene.rebuilt.lesson) >= MIN_LESSON_STEPS and not scene.line_sensors:
+        # The final network sits the whole lesson again, so what it has forgotten counts against it.
+        targets = scene.teacher[scene.rebuilt.lesson]
+        missed = np.square(targets - scene.rebuilt.answers).sum(axis=1).mean()
+        match = max(0, 1 - missed / max(STILL**2, targets.var(axis=0).sum()))
+        text = f"it scores {match:.0%} for copying the teacher, where always giving the average command scores 0"
+        checks.append(_graded(match, MIN_MATCH, text, "it needs {:.0%}"))
+    return findings + _told("In its lessons", checks)
 
-    bumps = count_episodes(log.flagged(TOUCHING)[alone])
-    if bumps or not findings:
-        text = f"Bumps and stalls in its last {steps:,} steps alone: {bumps:,}"
-        findings.append(_finding(1000 * bumps / steps, MAX_BUMPS_IN_1000, text, "none"))
-    forward = log.commands("motor")[:, 0] / records.FULL
-    if len(taught) >= MIN_LESSON_STEPS and forward[taught].mean() > 0.1:
-        pace = max(0, forward[alone].mean() / forward[taught].mean())
-        findings.append(_finding(pace, MIN_PACE, f"It kept up {pace:.0%} of the teacher's speed", "at least {:.0%}"))
-    elif scene.has_network:
-        text = f"It asked for {max(0, scene.network[alone, 0].mean()):.0%} of top speed, with no lesson here to compare"
-        findings.append(_finding(scene.network[alone, 0].mean(), MIN_SPEED, text, "at least {:.0%}"))
-    return findings
+
+def _told(setting: str, checks: list[Finding], at_worst: Level = "not-ready") -> list[Finding]:
+    """One sentence for all that went well, and one for each thing that did not."""
+    passed = [check.text for check in checks if check.level == "ready"]
+    listed = " and ".join(filter(None, [", ".join(passed[:-1]), *passed[-1:]]))
+    return [
+        *(
+            Finding(min(check.level, at_worst, key=list(HEADLINES).index), f"{setting}, {check.text}.", check.advice)
+            for check in checks
+            if check.level != "ready"
+        ),
+        *[Finding("ready", f"{setting}, {listed}.")] * bool(passed),
+    ]
 
 
-def count_episodes(flagged: np.ndarray) -> int:
-    return int(np.count_nonzero(np.diff(flagged.view(np.int8), prepend=0) == 1))
+def _driving_findings(
+    scene: Scene, setting: str, drives: list[Driving], lesson: Driving | None, at_worst: Level = "not-ready"
+) -> list[Finding]:
+    checks = [_collisions(scene, drives)]
+    if scene.has_network:
+        checks.append(_help(scene, drives, lesson))
+        checks += _stopping(drives, lesson) if lesson and lesson.ends_at_rest else _progress(scene, drives, lesson)
+    return _told(setting, checks, at_worst)
+
+
+def _collisions(scene: Scene, drives: list[Driving]) -> Finding:
+    count, steps = sum(drive.collisions for drive in drives), sum(drive.steps for drive in drives)
+    if not count:
+        return Finding("ready", "it hit nothing" if drives[0].places is not None else "it felt no bump")
+    advice = "One sonar misses a wall that it meets at a slant, and teaching cannot mend that. Add sonars at the sides."
+    text = f"it hit something {'once' if count == 1 else f'{count:,} times'}"
+    return _graded(
+        1000 * count / steps, MAX_COLLISIONS_IN_1000, text, "it should not", advice * (len(scene.sonars) == 1)
+    )
+
+
+def _help(scene: Scene, drives: list[Driving], lesson: Driving | None) -> Finding:
+    """The network is not to blame for the help that its teacher needed too, unless the guard does the driving."""
+    share, teachers = max(drive.helped for drive in drives), lesson.helped if lesson else 0
+    good, tolerable = (min(most, teachers + extra) for most, extra in zip(MAX_HELP, MAX_EXTRA_HELP, strict=True))
+    what = "was off the line or blocked" if scene.line_sensors else "needed the guard"
+    text = f"it {what} {'up to ' * (len(drives) > 1)}{share:.1%} of the time" if share else f"it never {what}"
+    advice = "The teacher leaned on the guard too. Turn away from walls earlier." * (teachers > MAX_HELP[0])
+    return _graded(share, (good, tolerable), text, "the limit is {:.1%}", advice * (not scene.line_sensors))
+
+
+def _stopping(drives: list[Driving], lesson: Driving) -> list[Finding]:
+    """For a lesson that ends with the robot standing still."""
+    advice = "Teach it again to come up to that place and stop, from a few different starts."
+    if not all(drive.ends_at_rest for drive in drives):
+        return [Finding("not-ready", "it drove on, though the teacher came to a stop", advice)]
+    if lesson.places is None:
+        return [Finding("ready", "it came to a stop")]
+    off_m = max(math.dist(drive.places[-1], lesson.places[-1]) for drive in drives if drive.places is not None)
+    if off_m > SAME_PLACE_M:
+        return [Finding("doubtful", f"it stopped {off_m:.1f} m from where the teacher did", advice)]
+    return [Finding("ready", "it stopped where the teacher did")]
+
+
+def _progress(scene: Scene, drives: list[Driving], lesson: Driving | None) -> list[Finding]:
+    speed, checks = max(0, min(drive.speed for drive in drives)), []
+    if lesson and lesson.speed > STILL:
+        pace = speed / lesson.speed
+        checks.append(_graded(pace, MIN_PACE, f"it kept up {pace:.0%} of the teacher's speed", "it needs {:.0%}"))
+    else:
+        checks.append(_graded(speed, MIN_SPEED, f"it averaged {speed:.0%} of top speed", "it needs {:.0%}"))
+    stay_s = max(drive.confined_s for drive in drives)
+    if stay_s >= STUCK_S + (lesson.confined_s if lesson and lesson.speed <= STILL else 0):
+        checks.append(Finding("not-ready", f"it was stuck in one place for {stay_s:.0f} s"))
+    elif any(drive.monotonous and drive.steps >= PROVING_STEPS for drive in drives) and not scene.line_sensors:
+        checks.append(Finding("not-ready", "it gave one command throughout, so it only circles or goes straight"))
+    if lesson and not scene.line_sensors and lesson.near.max() >= KEEPS_TO_WALL:
+        sonar = int(lesson.near.argmax())
+        kept = min(drive.near[sonar] for drive in drives)
+        text = f"it lost the wall that the teacher kept to, and had it near for {kept:.0%} of the time"
+        checks += [_graded(kept, MIN_WALL_KEPT, text, "it needs {:.0%}")] * bool(kept < MIN_WALL_KEPT[0])
+    return checks
+
+
+def _unknowns(scene: Scene, alone: np.ndarray) -> list[str]:
+    if scene.log.world:
+        return ["This is a simulated robot in one world. It may do worse in another, or on a real floor."]
+    profile, unknowns = scene.log.model.info.profile, []
+    if alone.sum() < PROVING_STEPS and scene.has_network:
+        unknowns.append(
+            f"The log has no map, so the test drives were not in your room. For a surer verdict, let it drive alone "
+            f"for {PROVING_STEPS:,} steps, and report again."
+        )
+    if not (profile and (profile.bumpers or profile.encoders)):
+        unknowns.append("With no bumpers or wheel encoders, this robot cannot feel a collision. Watch for them.")
+    return unknowns or ["The log has no map, so it cannot show whether the robot went where you meant it to."]
 
 
 def _advice(scene: Scene) -> list[str]:
@@ -154,7 +245,7 @@ def _advice(scene: Scene) -> list[str]:
     advice = advice[: MAX_ADVICE // 2]
     for kind in sorted(filter(_is_poor, scene.kinds), key=lambda kind: -(kind.error or 0))[: MAX_ADVICE // 2]:
         advice.append(
-            f"Teach more of {kind.name}: shown for {kind.taught_steps:,} steps, and still {kind.error:.2f} off."
+            f"Teach more of {kind.name}: shown for {kind.taught_steps:,} steps, and its error is still {kind.error:.2f}."
         )
 
     governor = scene.rebuilt.model.info.settings.governor.kind
