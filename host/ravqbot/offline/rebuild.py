@@ -49,7 +49,7 @@ def rebuild(log: Log, advance: Advance = no_progress) -> Rebuilt:
         learner.digest() == log.digests[-1],
         lesson,
         answers(model, log, lesson),
-        np.minimum(np.frombuffer(shown, np.intc) >> 7, 255).astype(np.uint8).reshape(-1, width),
+        np.minimum(np.frombuffer(shown, np.intc) + 64 >> 7, 255).astype(np.uint8).reshape(-1, width),
         np.frombuffer(rehearsed, np.uint8).reshape(-1, width),
     )
 

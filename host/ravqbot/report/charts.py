@@ -15,7 +15,7 @@ WIDTH = 1000  # of a chart against time, in its own units
 # Each one's flags, and whether it is marked on the map.
 EVENTS = {
     "The guard turned it away from something": (records.BLOCKED, True),
-    "It was getting unstuck, or searching for the line": (records.RECOVERING, True),
+    "Getting unstuck, or seeking the line": (records.RECOVERING, True),
     "Off the line": (records.OFF_LINE, True),
     "Bumper pressed": (records.BUMP_LEFT | records.BUMP_RIGHT, True),
     "Wheels stalled": (records.STALLED, True),
@@ -87,11 +87,12 @@ def fan(scene: Scene, ranges_m: np.ndarray) -> list[dict[str, Any]]:
 
 
 def balance(scene: Scene, field: str) -> list[dict[str, Any]]:
-    """Each category's share of the lesson, and of the practice. A practised step counts as it did when it was taught."""
+    """Each category's share of the lesson, and of the practice. A practised step counts as it did when taught."""
     if not scene.rebuilt or not len(scene.rebuilt.rehearsed):
         return []
     shown, rehearsed = scene.rebuilt.shown, scene.rebuilt.rehearsed
-    rows = np.vstack([shown, rehearsed])
+    # The last command, where that is an input, has moved on by the time that a step is noted as shown.
+    rows = np.vstack([shown, rehearsed])[:, [*range(len(scene.log.model.info.inputs)), -2, -1]].copy(order="C")
     alike = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)[1]
     taught, practised = (np.bincount(part, minlength=alike.max() + 1) for part in np.split(alike, [len(shown)]))
     each_step = (practised / np.maximum(1, taught))[alike[: len(shown)]] / len(rehearsed)
@@ -108,7 +109,7 @@ def balance(scene: Scene, field: str) -> list[dict[str, Any]]:
             (None, -1, "not sorted yet"),
         ]
     ]
-    found.append(row(None, "from earlier lessons", np.empty(0), practised[taught == 0].sum() / len(rehearsed)))
+    found.append(row(None, "not from this lesson", np.empty(0), practised[taught == 0].sum() / len(rehearsed)))
     return [each for each in found if each["steps"] or each["rehearsed"]]
 
 

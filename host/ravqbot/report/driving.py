@@ -72,8 +72,8 @@ def collided(log: Log) -> np.ndarray:
     pushing = np.abs(log.commands("motor")[:-1, 0]) > STILL * records.FULL
     found, travelled_m, last_m = np.zeros(len(log), bool), np.cumsum(moved_m), -math.inf
     for index in np.flatnonzero((moved_m == 0) & pushing).tolist():
-        if travelled_m[index] - last_m > RELEASE_M and nearest_wall(walls, *places[index].tolist())[0] < reach_m:
-            found[index], last_m = True, travelled_m[index]
+        if travelled_m[index] > last_m and nearest_wall(walls, *places[index].tolist())[0] < reach_m:
+            found[index], last_m = travelled_m[index] - last_m > RELEASE_M, travelled_m[index]
     return found
 
 

@@ -48,7 +48,8 @@ def place_name(ranges_m: np.ndarray, sonars: Sequence[Mount]) -> str:
     if len(sides) == 2:
         return "dead end" if ahead else "corridor"
     if not sides:
-        return "wall ahead" if ahead else "wall behind" if ranges_m.min() < NEAR_M else "open space"
+        clear = "open space" if len(sonars) > 1 else "clear ahead"
+        return "wall ahead" if ahead else "wall behind" if ranges_m.min() < NEAR_M else clear
     side = sides[0]
     if ahead:
         return f"corner on the {side}"

@@ -177,7 +177,7 @@ def _help(scene: Scene, drives: list[Driving], lesson: Driving | None) -> Findin
     """The network is not to blame for the help that its teacher needed too, unless the guard does the driving."""
     share, teachers = max(drive.helped for drive in drives), lesson.helped if lesson else 0
     good, tolerable = (min(most, teachers + extra) for most, extra in zip(MAX_HELP, MAX_EXTRA_HELP, strict=True))
-    what = "was off the line or blocked" if scene.line_sensors else "needed the guard"
+    what = "lost its way" if scene.line_sensors else "needed the guard"
     text = f"it {what} {'up to ' * (len(drives) > 1)}{share:.1%} of the time" if share else f"it never {what}"
     advice = "The teacher leaned on the guard too. Turn away from walls earlier." * (teachers > MAX_HELP[0])
     return _graded(share, (good, tolerable), text, "the limit is {:.1%}", advice * (not scene.line_sensors))
@@ -205,8 +205,8 @@ def _progress(scene: Scene, drives: list[Driving], lesson: Driving | None) -> li
         checks.append(_graded(speed, MIN_SPEED, f"it averaged {speed:.0%} of top speed", "it needs {:.0%}"))
     stay_s = max(drive.confined_s for drive in drives)
     if stay_s >= STUCK_S + (lesson.confined_s if lesson and lesson.speed <= STILL else 0):
-        checks.append(Finding("not-ready", f"it was stuck in one place for {stay_s:.0f} s"))
-    elif any(drive.monotonous and drive.steps >= PROVING_STEPS for drive in drives) and not scene.line_sensors:
+        return [Finding("not-ready", f"it was stuck in one place for {stay_s:.0f} s")]
+    if any(drive.monotonous and drive.steps >= PROVING_STEPS for drive in drives) and not scene.line_sensors:
         checks.append(Finding("not-ready", "it gave one command throughout, so it only circles or goes straight"))
     if lesson and not scene.line_sensors and lesson.near.max() >= KEEPS_TO_WALL:
         sonar = int(lesson.near.argmax())
@@ -236,7 +236,7 @@ def _advice(scene: Scene) -> list[str]:
     assert scene.rebuilt
     advice = []
     for situation in sorted(scene.situations, key=lambda s: (-s.helped_steps, -s.driven_steps)):
-        where = f"Teach more in situation {situation.number} ({situation.name})"
+        where = f"Teach more in situation {situation.number}, “{situation.name}”"
         if situation.helped_steps >= FAMILIAR_STEPS:
             advice.append(f"{where}: the guard took over there for {situation.helped_steps:,} steps.")
         elif len(scene.rebuilt.lesson) and situation.taught_steps < FAMILIAR_STEPS <= situation.driven_steps:

@@ -1,0 +1,88 @@
+import io
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from support.verdicts import robot_of, table, tally
+
+from ravqbot.data.log import decode_log
+from ravqbot.offline.rebuild import rebuild
+from ravqbot.report.scene import Scene
+from ravqbot.report.verdict import judge
+from ravqbot_shared.records import DRIVE, TEACH
+
+
+def scene_after(simulated, teach, drive=0):
+    simulated.record(stream := io.BytesIO())
+    simulated.run(TEACH, teach)
+    simulated.run(DRIVE, drive)
+    log = decode_log(stream.getvalue(), Path("run.rvlog"))
+    return Scene(log, rebuild(log))
+
+
+def as_a_boards(scene):
+    return replace(scene, log=replace(scene.log, world=None, poses=None))
+
+
+def words(verdict):
+    return " ".join(finding.text for finding in verdict.findings)
+
+
+@pytest.mark.parametrize(("teach", "level"), [(100, "not-ready"), (1500, "ready")])
+@pytest.mark.parametrize("seed", [31, 32])
+def test_the_lesson_alone_foretells_the_driving(tmp_path, teach, level, seed):
+    simulated = robot_of(("", "pico-5", "wall-follow", "two-rooms"), seed, tmp_path)
+    verdict = judge(scene_after(simulated, teach))
+    drive = simulated.run(DRIVE, 3000)
+    assert verdict.level == level
+    assert (drive.laps >= 2 and drive.guard_steps < 60 and drive.distance_m > 55) == (level == "ready")
+    assert any(line.startswith("Teach more of") for line in verdict.advice) == (level != "ready")
+
+
+def test_collisions_count_though_the_robot_cannot_feel_them(tmp_path):
+    simulated = robot_of(("", "picogo", "bounce", "two-rooms"), 1, tmp_path)
+    scene = scene_after(simulated, 1500, 1500)
+    assert simulated.body.collisions > 5
+    assert judge(scene).level == "not-ready"
+    verdict = judge(as_a_boards(scene))
+    assert verdict.level != "ready"
+    assert "hit something" in words(verdict)
+    assert "cannot feel a collision" in verdict.unknowns[0]
+
+
+def test_a_robot_that_only_circles_is_not_ready(tmp_path):
+    (tmp_path / "hall.toml").write_text("start = [3, 3, 90]\nboxes = [[0, 0, 6, 6]]\n")
+    simulated = robot_of(("", "pico-5", "circle.py", str(tmp_path / "hall.toml")), 1, tmp_path)
+    scene = scene_after(simulated, 1000, 500)
+    assert not scene.helped.any()
+    for verdict in map(judge, (scene, as_a_boards(scene))):
+        assert verdict.level == "not-ready"
+        assert "one command" in words(verdict)
+
+
+def test_a_robot_taught_to_stop_must_stop(tmp_path):
+    scene = scene_after(robot_of(("", "pico-5", "door.py", "door.toml"), 2, tmp_path), 600)
+    assert "it stopped where the teacher did" in words(judge(scene))
+    assert judge(as_a_boards(scene)).level == "doubtful"
+    heedless = scene_after(robot_of(("", "pico-5", "wall-follow-right", "door.toml"), 2, tmp_path), 1000).rebuilt.model
+    verdict = judge(replace(scene, rebuilt=replace(scene.rebuilt, model=heedless)))
+    assert verdict.level == "not-ready"
+    assert "it drove on" in words(verdict)
+
+
+@pytest.mark.long
+def test_clean_laps_outweigh_a_loose_copy(tmp_path):
+    simulated = robot_of(("", "pioneer", "wall-follow", "two-rooms"), 1, tmp_path)
+    scene = scene_after(simulated, 18000, 18000)
+    assert (simulated.body.laps > 20, simulated.body.collisions) == (True, 0)
+    assert judge(scene).level == "ready"
+
+
+@pytest.mark.long
+def test_how_often_the_verdict_is_right():
+    """The first seeds of the table in docs/report.md."""
+    counts = tally(range(2000, 2002))
+    print(*table(counts), sep="\n")
+    right, wrong = counts["all", "ready", True], counts["all", "ready", False]
+    assert wrong <= 0.02 * (right + wrong)
+    assert right >= 0.7 * sum(count for (kind, _, well), count in counts.items() if kind == "all" and well)
