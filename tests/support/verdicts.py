@@ -74,22 +74,22 @@ def robot_of(setup, seed, folder):
     return simulated
 
 
-def drives_well(simulated, setup, teacher):
-    """By the simulator's own counts, against its teacher's over as many steps."""
-    own = simulated.run(DRIVE, JUDGED_STEPS)
+def how_it_drives(simulated, setup, teacher):
+    """Well, passably or badly: by the simulator's own counts, against its teacher's over as many steps."""
+    own, usual = simulated.run(DRIVE, JUDGED_STEPS), teacher["outcome"]
     path = np.reshape(simulated.trail, (-1, 3))[-JUDGED_STEPS:, :2]
     if own.collisions:
-        return False
+        return "badly"
     if setup[0] == "stopping":
-        return bool(np.linalg.norm(path[-1] - teacher["place"]) < 0.5 and own.guard_steps <= 80)
-    usual = teacher["outcome"]
-    return bool(
-        own.guard_steps <= min(usual.guard_steps + 80, JUDGED_STEPS // 10)
-        and own.distance_m >= 0.8 * usual.distance_m
-        and (own.laps >= int(0.7 * usual.laps) or not teacher_kind(simulated.robot.script).laps)
-        and not own.stuck_s
-        and not is_circle(path)
-    )
+        return "well" if np.linalg.norm(path[-1] - teacher["place"]) < 0.5 and own.guard_steps <= 80 else "badly"
+    # Rounded down, since its count begins in the middle of a lap.
+    laps = int(0.7 * usual.laps) if teacher_kind(simulated.robot.script).laps else 0
+    if own.stuck_s or is_circle(path) or own.laps < laps or own.guard_steps > JUDGED_STEPS // 10:
+        return "badly"
+    for grade, more_guard_steps, distance in (("well", 80, 0.8), ("passably", 160, 0.7)):
+        if own.guard_steps <= usual.guard_steps + more_guard_steps and own.distance_m >= distance * usual.distance_m:
+            return grade
+    return "badly"
 
 
 def is_circle(path):
@@ -108,29 +108,29 @@ def cases(seeds, folder):
             simulated.run(TEACH, steps)
             simulated.run(DRIVE, LOGGED_STEPS * driven)
             log = decode_log(stream.getvalue(), Path("run.rvlog"))
-            yield setup, steps, bool(driven), log, drives_well(simulated, setup, teacher)
+            yield setup, steps, bool(driven), log, how_it_drives(simulated, setup, teacher)
 
 
 def tally(seeds):
-    """Counts of (kind of log or of robot, level, drove well). Each log is judged with its map, and as a board's."""
+    """Counts of (kind of log or of robot, level, how it drove). Each log is judged with its map, and as a board's."""
     counts = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for setup, _, driven, log, well in cases(seeds, Path(folder)):
+        for setup, _, driven, log, grade in cases(seeds, Path(folder)):
             rebuilt = rebuild(log)
             for source, shown in (("simulated", log), ("no poses", replace(log, world=None, poses=None))):
                 level = judge(Scene(shown, rebuilt)).level
                 kinds = ("all", f"{source}, {'driven' if driven else 'lesson only'}", setup[0])
-                counts.update((kind, level, well) for kind in kinds)
+                counts.update((kind, level, grade) for kind in kinds)
     return counts
 
 
 def table(counts):
-    yield "| Logs | Judged | Ready | Ready, wrongly | Drove well | Of those, ready | Of those, not ready |"
+    yield "| Logs | Judged | Ready | Then drove well | Passably | Badly | All that drove well | Of those, ready |"
     for kind in dict.fromkeys(kind for kind, _, _ in counts):
         own = Counter({key[1:]: count for key, count in counts.items() if key[0] == kind})
-        well = sum(count for (_, drove_well), count in own.items() if drove_well)
-        right, wrong = own["ready", True], own["ready", False]
-        cells = kind, own.total(), right + wrong, wrong, well, f"{right / max(1, well):.0%}", own["not-ready", True]
+        ready = [own["ready", grade] for grade in ("well", "passably", "badly")]
+        well = sum(count for (_, grade), count in own.items() if grade == "well")
+        cells = kind, own.total(), sum(ready), *ready, well, f"{ready[0] / max(1, well):.0%}"
         yield f"| {' | '.join(map(str, cells))} |"
 
 

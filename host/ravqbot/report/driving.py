@@ -15,7 +15,6 @@ FELT = records.BUMP_LEFT | records.BUMP_RIGHT | records.STALLED
 STILL = 0.15  # a command smaller than this hardly turns the wheels
 OTHER_COMMAND, RARELY = 0.2, 0.01
 REST_S = 10
-NEAR_MM = 800
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,10 @@ class Driving:
     helped_steps: int  # the guard or the recovery had the wheels
     speed: float  # the mean forward command, of full
     monotonous: bool  # whoever drove gave one command throughout
-    near: np.ndarray  # for each range, the share of steps with something near
     ends_at_rest: bool
     places: np.ndarray | None  # x and y in metres
     confined_s: float  # the longest stay in one place
+    clearance_m: float  # the least, from any wall
 
     @property
     def helped(self) -> float:
@@ -48,10 +47,10 @@ def measure(log: Log, chosen: np.ndarray) -> Driving:
         int(log.flagged(HELPED)[chosen].sum()),
         float(motors[:, 0].mean()),
         bool((np.abs(asked - np.median(asked, axis=0)).max(axis=1) > OTHER_COMMAND).mean() < RARELY),
-        (log.ranges[chosen] < NEAR_MM).mean(axis=0),
         bool((np.abs(np.median(last, axis=0)) < STILL).all() and np.abs(last[:, 1]).mean() < 2 * STILL),
         places,
         0 if places is None else _longest_stay(places) * period_s,
+        math.inf if places is None else _clearance_m(log, places),
     )
 
 
@@ -75,6 +74,14 @@ def collided(log: Log) -> np.ndarray:
         if travelled_m[index] > last_m and nearest_wall(walls, *places[index].tolist())[0] < reach_m:
             found[index], last_m = travelled_m[index] - last_m > RELEASE_M, travelled_m[index]
     return found
+
+
+def _clearance_m(log: Log, places: np.ndarray) -> float:
+    if not (log.world and log.model.info.profile):
+        return math.inf
+    walls = np.array(log.world.walls, float).reshape(-1, 4)
+    least_m = min((nearest_wall(walls, x, y)[0] for x, y in places[::2].tolist()), default=math.inf)
+    return least_m - log.model.info.profile.body.radius_m
 
 
 def _longest_stay(places: np.ndarray) -> int:

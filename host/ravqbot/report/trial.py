@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,13 +18,14 @@ TRIAL_STEPS = 3000
 TRIALS = 4
 
 _ROOM = [(0, 0), (0, 4.5), (3.5, 4.5), (3.5, 3), (6, 3), (6, 0)]
+_PILLAR = [(1.9, 1.5), (1.5, 1.9), (1.9, 2.3), (2.3, 1.9)]  # its corners catch a robot that wanders carelessly
 _TURNS = np.linspace(0, 2 * np.pi, 121)
 _TRACK = (0.7 + 0.15 * np.cos(3 * _TURNS)) * np.exp(1j * _TURNS)
 # For a board's log, which has no map. Both have bends to either side.
 PRACTICE_ROOM = World(
     name="an L-shaped room",
     start=(0.45, 1, 90),
-    walls=[(*a, *b) for a, b in zip(_ROOM, _ROOM[1:] + _ROOM[:1], strict=True)],
+    walls=[(*a, *b) for corners in (_ROOM, _PILLAR) for a, b in pairwise([*corners, corners[0]])],
 )
 PRACTICE_TRACK = World(name="a winding line", start=(0.85, 0, 90), lines=[[(p.real, p.imag) for p in _TRACK.tolist()]])
 

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Literal
+from statistics import fmean
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -21,19 +22,28 @@ HEADLINES: dict[Level, str] = {
 }
 # Each pair is the worst value that passes, and the worst that is only doubtful.
 MIN_LIFETIME_STEPS = (500, 250)
-MIN_MATCH = (0.4, 0.2)
-MIN_PACE = (0.9, 0.7)
 MIN_SPEED = (0.3, 0.15)  # of top speed, where the teacher's is unknown
-MAX_EXTRA_HELP = (0.01, 0.04)  # the share of the time, beyond the teacher's
-MAX_HELP = (0.08, 0.15)  # however much the teacher needed
 MAX_COLLISIONS_IN_1000 = (0, 0.5)
-MIN_WALL_KEPT = (0.3, 0.1)
+MAX_HELP = (0.08, 0.15)  # the guard's share of the time, however much the teacher needed
+EXCUSED_HELP = 0.75  # of the teacher's, which one lesson gives only roughly
+WORST_PACE, WORST_EXTRA_HELP = 0.7, 0.06
+
+
+class Limits(NamedTuple):
+    pace: float  # of the teacher's speed
+    extra_help: float
+    by_worst: bool = False  # of several drives, and otherwise by their mean
+
+
+USUAL = Limits(0.88, 0.015)
+BACKED_BY_TRIALS = Limits(0.75, 0.05)  # a short drive may have met only the hard part of its world
+IN_PRACTICE_WORLD = Limits(0.92, 0.01, by_worst=True)
 
 MIN_LESSON_STEPS = 100  # to compare with
 MIN_DRIVEN_STEPS = 300  # to judge its driving by
 PROVING_STEPS = 1500  # about a lap
-KEEPS_TO_WALL = 0.85  # the share of the lesson with something near one sonar
-SAME_PLACE_M = 0.4
+NEAR_MISS_M = 0.01
+SAME_PLACE_M = 0.1
 POOR_ERROR = 0.3  # a good copy of a bang-bang teacher is still about 0.25 off
 FAMILIAR_STEPS = 30
 MAX_ADVICE = 4
@@ -76,9 +86,13 @@ def judge(scene: Scene) -> Verdict:
 
     alone, findings = _alone(scene), []
     if alone.sum() >= MIN_DRIVEN_STEPS:
-        findings += _driving_findings(scene, f"Driving alone for {alone.sum():,} steps", [measure(log, alone)], lesson)
+        checks = _checks(scene, [measure(log, alone)], lesson, BACKED_BY_TRIALS if log.world else USUAL)
+        findings += _told(f"Driving alone for {alone.sum():,} steps", checks)
     if scene.has_network:
         findings += _forecast(scene, lesson, int(alone.sum()))
+        if steps < MIN_LIFETIME_STEPS[0]:
+            text = f"has been taught only {steps:,} steps"
+            findings += _told("So far", [_graded(steps, MIN_LIFETIME_STEPS, f"it {text}", "it needs {}")])
     if not findings:
         return Verdict("unknown", [Finding("unknown", f"The log needs {2 * MIN_DRIVEN_STEPS} steps or more.")])
 
@@ -109,33 +123,24 @@ def _alone(scene: Scene) -> np.ndarray:
 
 
 def _forecast(scene: Scene, lesson: Driving | None, driven_steps: int) -> list[Finding]:
-    """What the log does not show: by test drives, and where those cannot be in its own world, by the lesson too."""
+    """What the log does not show: test drives. In a world that is not its own, they can only raise doubts."""
     assert scene.rebuilt
     logs = trial_drives(scene.log, scene.rebuilt.model)
     drives = [measure(log, np.ones(len(log), bool)) for log in logs]
     world = logs[0].world if logs else None
     setting = f"In {len(drives)} simulated test drives ({world.name if world else ''})"
     if scene.log.world and drives:
-        return _driving_findings(scene, setting, drives, lesson)
+        return _told(setting, _checks(scene, drives, lesson, USUAL))
 
     findings = []
     if lesson and lesson.ends_at_rest:
         text = "It was taught to stop somewhere, and without a map nothing shows whether it stops in the right place."
         findings.append(Finding("doubtful", text, "Let it drive up to that place, and watch that it stays there."))
     elif drives and driven_steps >= PROVING_STEPS:  # then its own driving says more, but for what it cannot feel
-        findings += _told(setting, [_collisions(scene, drives)], at_worst="doubtful")
+        findings += _told(setting, [_collisions(scene, drives), *_stuck(drives)], at_worst="doubtful")
     elif drives:
-        findings += _driving_findings(scene, setting, drives, lesson, at_worst="doubtful")
-    steps = scene.rebuilt.model.taught_steps
-    checks = [_graded(steps, MIN_LIFETIME_STEPS, f"it has been taught {steps:,} steps", "it needs {}")]
-    if driven_steps < PROVING_STEPS and len(scene.rebuilt.lesson) >= MIN_LESSON_STEPS and not scene.line_sensors:
-        # The final network sits the whole lesson again, so what it has forgotten counts against it.
-        targets = scene.teacher[scene.rebuilt.lesson]
-        missed = np.square(targets - scene.rebuilt.answers).sum(axis=1).mean()
-        match = max(0, 1 - missed / max(STILL**2, targets.var(axis=0).sum()))
-        text = f"it scores {match:.0%} for copying the teacher, where always giving the average command scores 0"
-        checks.append(_graded(match, MIN_MATCH, text, "it needs {:.0%}"))
-    return findings + _told("In its lessons", checks)
+        findings += _told(setting, _checks(scene, drives, lesson, IN_PRACTICE_WORLD), at_worst="doubtful")
+    return findings
 
 
 def _told(setting: str, checks: list[Finding], at_worst: Level = "not-ready") -> list[Finding]:
@@ -152,18 +157,20 @@ def _told(setting: str, checks: list[Finding], at_worst: Level = "not-ready") ->
     ]
 
 
-def _driving_findings(
-    scene: Scene, setting: str, drives: list[Driving], lesson: Driving | None, at_worst: Level = "not-ready"
-) -> list[Finding]:
+def _checks(scene: Scene, drives: list[Driving], lesson: Driving | None, limits: Limits) -> list[Finding]:
     checks = [_collisions(scene, drives)]
-    if scene.has_network:
-        checks.append(_help(scene, drives, lesson))
-        checks += _stopping(drives, lesson) if lesson and lesson.ends_at_rest else _progress(scene, drives, lesson)
-    return _told(setting, checks, at_worst)
+    if not scene.has_network:
+        return checks + _stuck(drives)
+    checks.append(_help(scene, drives, lesson, limits))
+    if lesson and lesson.ends_at_rest:
+        return checks + _stopping(drives, lesson)
+    return checks + (_stuck(drives) or _progress(scene, drives, lesson, limits))
 
 
 def _collisions(scene: Scene, drives: list[Driving]) -> Finding:
     count, steps = sum(drive.collisions for drive in drives), sum(drive.steps for drive in drives)
+    if not count and scene.log.world and min(drive.clearance_m for drive in drives) < NEAR_MISS_M:
+        return Finding("doubtful", f"it came within {100 * NEAR_MISS_M:.0f} cm of hitting something")
     if not count:
         return Finding("ready", "it hit nothing" if drives[0].places is not None else "it felt no bump")
     advice = "One sonar misses a wall that it meets at a slant, and teaching cannot mend that. Add sonars at the sides."
@@ -173,12 +180,14 @@ def _collisions(scene: Scene, drives: list[Driving]) -> Finding:
     )
 
 
-def _help(scene: Scene, drives: list[Driving], lesson: Driving | None) -> Finding:
+def _help(scene: Scene, drives: list[Driving], lesson: Driving | None, limits: Limits) -> Finding:
     """The network is not to blame for the help that its teacher needed too, unless the guard does the driving."""
-    share, teachers = max(drive.helped for drive in drives), lesson.helped if lesson else 0
-    good, tolerable = (min(most, teachers + extra) for most, extra in zip(MAX_HELP, MAX_EXTRA_HELP, strict=True))
+    shares, teachers = [drive.helped for drive in drives], lesson.helped if lesson else 0
+    share = max(shares) if limits.by_worst else fmean(shares)
+    good = min(MAX_HELP[0], EXCUSED_HELP * teachers + limits.extra_help)
+    tolerable = min(MAX_HELP[1], teachers + WORST_EXTRA_HELP)
     what = "lost its way" if scene.line_sensors else "needed the guard"
-    text = f"it {what} {'up to ' * (len(drives) > 1)}{share:.1%} of the time" if share else f"it never {what}"
+    text = f"it {what} {'up to ' * limits.by_worst}{share:.1%} of the time" if share else f"it never {what}"
     advice = "The teacher leaned on the guard too. Turn away from walls earlier." * (teachers > MAX_HELP[0])
     return _graded(share, (good, tolerable), text, "the limit is {:.1%}", advice * (not scene.line_sensors))
 
@@ -192,27 +201,27 @@ def _stopping(drives: list[Driving], lesson: Driving) -> list[Finding]:
         return [Finding("ready", "it came to a stop")]
     off_m = max(math.dist(drive.places[-1], lesson.places[-1]) for drive in drives if drive.places is not None)
     if off_m > SAME_PLACE_M:
-        return [Finding("doubtful", f"it stopped {off_m:.1f} m from where the teacher did", advice)]
+        return [Finding("doubtful", f"it stopped {100 * off_m:.0f} cm from where the teacher did", advice)]
     return [Finding("ready", "it stopped where the teacher did")]
 
 
-def _progress(scene: Scene, drives: list[Driving], lesson: Driving | None) -> list[Finding]:
-    speed, checks = max(0, min(drive.speed for drive in drives)), []
+def _stuck(drives: list[Driving]) -> list[Finding]:
+    stay_s = max(drive.confined_s for drive in drives)
+    return [Finding("not-ready", f"it was stuck in one place for {stay_s:.0f} s")] * (stay_s >= STUCK_S)
+
+
+def _progress(scene: Scene, drives: list[Driving], lesson: Driving | None, limits: Limits) -> list[Finding]:
+    speeds = [max(0, drive.speed) for drive in drives]
+    speed, checks = min(speeds) if limits.by_worst else fmean(speeds), []
     if lesson and lesson.speed > STILL:
         pace = speed / lesson.speed
-        checks.append(_graded(pace, MIN_PACE, f"it kept up {pace:.0%} of the teacher's speed", "it needs {:.0%}"))
+        checks.append(
+            _graded(pace, (limits.pace, WORST_PACE), f"it kept up {pace:.0%} of the teacher's speed", "it needs {:.0%}")
+        )
     else:
         checks.append(_graded(speed, MIN_SPEED, f"it averaged {speed:.0%} of top speed", "it needs {:.0%}"))
-    stay_s = max(drive.confined_s for drive in drives)
-    if stay_s >= STUCK_S + (lesson.confined_s if lesson and lesson.speed <= STILL else 0):
-        return [Finding("not-ready", f"it was stuck in one place for {stay_s:.0f} s")]
     if any(drive.monotonous and drive.steps >= PROVING_STEPS for drive in drives) and not scene.line_sensors:
         checks.append(Finding("not-ready", "it gave one command throughout, so it only circles or goes straight"))
-    if lesson and not scene.line_sensors and lesson.near.max() >= KEEPS_TO_WALL:
-        sonar = int(lesson.near.argmax())
-        kept = min(drive.near[sonar] for drive in drives)
-        text = f"it lost the wall that the teacher kept to, and had it near for {kept:.0%} of the time"
-        checks += [_graded(kept, MIN_WALL_KEPT, text, "it needs {:.0%}")] * bool(kept < MIN_WALL_KEPT[0])
     return checks
 
 
