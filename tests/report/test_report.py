@@ -193,7 +193,7 @@ def test_it_prints_on_white_with_its_bars_even_from_the_dark_theme(good_page, vi
 
 
 def test_many_situations_have_their_own_names_and_colours_and_all_fit(ravqbot, visit, tmp_path):
-    simulate(tmp_path / "run", "--world", "cluttered", "--set", "observer.kind=gng", "--preset", "gng", "--drive", 0)
+    simulate(tmp_path / "run", "--drive", 0, "--set", "observer.max_models=40", "--set", "observer.delta=0.06")
     ravqbot("report", "run", "--out", "page")
     scene, tab = scene_of(tmp_path / "run"), visit("page/report.html")
     count = len(scene.situations)

@@ -3,13 +3,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support.verdicts import robot_of, table, tally
 
 from ravqbot.data.log import decode_log
 from ravqbot.offline.rebuild import rebuild
 from ravqbot.report.scene import Scene
+from ravqbot.report.trial import TRIALS, trial_drives
 from ravqbot.report.verdict import judge
 from ravqbot_shared.records import DRIVE, TEACH
+from support.verdicts import robot_of, table, tally
 
 
 def scene_after(simulated, teach, drive=0):
@@ -86,3 +87,10 @@ def test_how_often_the_verdict_is_right():
     right, wrong = counts["all", "ready", True], counts["all", "ready", False]
     assert wrong <= 0.02 * (right + wrong)
     assert right >= 0.7 * sum(count for (kind, _, well), count in counts.items() if kind == "all" and well)
+
+
+def test_a_test_drive_needs_no_teachers_file(tmp_path):
+    scene = scene_after(robot_of(("", "pico-5", "wall-follow", "box"), 1, tmp_path), 600)
+    info = scene.rebuilt.model.info
+    theirs = info.model_copy(update={"profile": info.profile.model_copy(update={"teacher": "gone.py"})})
+    assert len(trial_drives(scene.log, replace(scene.rebuilt.model, info=theirs))) == TRIALS

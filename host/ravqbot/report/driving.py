@@ -40,7 +40,9 @@ def measure(log: Log, chosen: np.ndarray) -> Driving:
     asked = np.where(log.flagged(records.TAUGHT)[:, None], log.commands("teacher"), log.commands("network"))
     asked = asked[chosen] / records.FULL
     last = motors[-round(REST_S / period_s) :]
-    places = None if log.poses is None else log.poses[chosen & np.isfinite(log.poses[:, 0]), :2]
+    places = None
+    if log.poses is not None and (placed := chosen & np.isfinite(log.poses[:, 0])).any():
+        places = log.poses[placed, :2]
     return Driving(
         len(motors),
         int((collided(log) & chosen).sum()),

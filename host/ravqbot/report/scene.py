@@ -22,6 +22,7 @@ class Category:
     number: int
     name: str
     ranges_m: np.ndarray  # the median of each sonar
+    darkness: list[float]  # the same for each line sensor, in percent
     taught_steps: int  # those that it learned from
     driven_steps: int
     helped_steps: int  # of those driven, when the guard or the recovery took over
@@ -115,7 +116,8 @@ class Scene:
             alone, errors = steps[~self.taught[steps]], self.final_errors[steps]
             error = None if np.isnan(errors).all() else float(np.nanmean(errors))
             counts = int(self.learned[steps].sum()), len(alone), int(self.helped[alone].sum())
-            found.append(Category(number, title, typical_m, *counts, error))
+            darkness = np.median(self.log.darkness[steps], axis=0).tolist() if self.line_sensors else []
+            found.append(Category(number, title, typical_m, darkness, *counts, error))
         return found
 
     def _place_names(self, members: list[np.ndarray], ranges_m: np.ndarray) -> list[str]:

@@ -27,8 +27,8 @@ class Scores(BaseModel):
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
-        tables = [*filter(None, [self.confusion, self.pairs]), *self.confusion]
-        if any(len(table) != len(self.outputs) for table in tables) or not all(self.pairs):
+        sizes = {len(self.confusion), len(self.pairs)} - {0} | set(map(len, self.confusion))
+        if sizes - {len(self.outputs)} or not all(self.pairs):
             raise ValueError("its tables do not fit its outputs")
         return self
 

@@ -91,10 +91,10 @@ def judge(scene: Scene) -> Verdict:
     if scene.has_network:
         findings += _forecast(scene, lesson, int(alone.sum()))
         if steps < MIN_LIFETIME_STEPS[0]:
-            text = f"has been taught only {steps:,} steps"
-            findings += _told("So far", [_graded(steps, MIN_LIFETIME_STEPS, f"it {text}", "it needs {}")])
+            text = f"it has been taught only {steps:,} steps"
+            findings += _told("So far", [_graded(steps, MIN_LIFETIME_STEPS, text, "it needs {}")])
     if not findings:
-        return Verdict("unknown", [Finding("unknown", f"The log needs {2 * MIN_DRIVEN_STEPS} steps or more.")])
+        return Verdict("unknown", [Finding("unknown", "The log needs more steps of driving alone.")])
 
     level = _worst(findings)
     advice_lines = list(dict.fromkeys(each.advice for each in findings if each.advice and each.level != "ready"))
@@ -197,9 +197,10 @@ def _stopping(drives: list[Driving], lesson: Driving) -> list[Finding]:
     advice = "Teach it again to come up to that place and stop, from a few different starts."
     if not all(drive.ends_at_rest for drive in drives):
         return [Finding("not-ready", "it drove on, though the teacher came to a stop", advice)]
-    if lesson.places is None:
+    ends = [drive.places[-1] for drive in drives if drive.places is not None]
+    if lesson.places is None or not ends:
         return [Finding("ready", "it came to a stop")]
-    off_m = max(math.dist(drive.places[-1], lesson.places[-1]) for drive in drives if drive.places is not None)
+    off_m = max(math.dist(end, lesson.places[-1]) for end in ends)
     if off_m > SAME_PLACE_M:
         return [Finding("doubtful", f"it stopped {100 * off_m:.0f} cm from where the teacher did", advice)]
     return [Finding("ready", "it stopped where the teacher did")]
@@ -254,7 +255,7 @@ def _advice(scene: Scene) -> list[str]:
     advice = advice[: MAX_ADVICE // 2]
     for kind in sorted(filter(_is_poor, scene.kinds), key=lambda kind: -(kind.error or 0))[: MAX_ADVICE // 2]:
         advice.append(
-            f"Teach more of {kind.name}: shown for {kind.taught_steps:,} steps, and its error is still {kind.error:.2f}."
+            f"Teach more of {kind.name}: shown for {kind.taught_steps:,} steps, with an error of {kind.error:.2f}."
         )
 
     governor = scene.rebuilt.model.info.settings.governor.kind
