@@ -64,8 +64,8 @@ def test_a_robot_that_only_circles_is_not_ready(tmp_path):
 def test_a_robot_taught_to_stop_must_stop(tmp_path):
     scene = scene_after(robot_of(("", "pico-5", "door.py", "door.toml"), 2, tmp_path), 600)
     verdict = judge(scene)
-    assert verdict.level != "not-ready"
-    assert "it stopped" in words(verdict)
+    assert verdict.level == "doubtful"
+    assert "it stopped where the teacher did" in words(verdict)
     assert judge(as_a_boards(scene)).level == "doubtful"
     heedless = scene_after(robot_of(("", "pico-5", "wall-follow-right", "door.toml"), 2, tmp_path), 1000).rebuilt.model
     verdict = judge(replace(scene, rebuilt=replace(scene.rebuilt, model=heedless)))

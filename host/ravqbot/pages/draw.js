@@ -18,6 +18,12 @@ function boundsOf({ walls, lines }, points = []) {
   return [left - margin, bottom - margin, right + margin, top + margin];
 }
 
+// A world's lines alone, with room for a robot on them.
+function linesOf({ lines }, radiusM) {
+  const around = (points) => points.flatMap(([x, y]) => [-1, 1].map((side) => [x + side * 2 * radiusM, y + side * 2 * radiusM]));
+  return { walls: [], lines: lines.map(around) };
+}
+
 // The ground is drawn once, and each frame adds only the robot.
 class Floor {
   // It fits `bounds` to the canvas's present size.

@@ -190,9 +190,7 @@ function draw() {
 
 // To steer along a line, one must see it closely.
 function mapped() {
-  const { walls, lines } = robot.world;
-  const around = (points) => points.flatMap(([x, y]) => [-1, 1].map((side) => [x + side * 2 * robot.radius_m, y + side * 2 * robot.radius_m]));
-  return status?.lines && lines.length ? { walls: [], lines: lines.map(around) } : { walls, lines };
+  return status?.lines && robot.world.lines.length ? linesOf(robot.world, robot.radius_m) : robot.world;
 }
 
 function layOut() {

@@ -36,7 +36,7 @@ function drawGround() {
 
 // A line is too small to see beside the walls of its room.
 function mapped() {
-  return run.line_sensors.length && run.world.lines.length ? { walls: [], lines: run.world.lines } : run.world;
+  return run.line_sensors.length && run.world.lines.length ? linesOf(run.world, run.radius_m) : run.world;
 }
 
 // Cover the timeline of situations, but for the chosen one's times.
@@ -105,7 +105,7 @@ function choose(card) {
   element("show-all").hidden = !chosen;
   layOut();
   if (!chosen) return;
-  element("show-all").textContent = `Only ${chosen.querySelector("b").textContent.trim()} ✕`;
+  element("show-all").textContent = `Showing ${chosen.querySelector("b").textContent.trim()} ✕`;
   seek(run.steps.findIndex((_, frame) => isChosen(frame)));
   element("playback").scrollIntoView();
 }

@@ -43,7 +43,7 @@ MIN_LESSON_STEPS = 100  # to compare with
 MIN_DRIVEN_STEPS = 300  # to judge its driving by
 PROVING_STEPS = 1500  # about a lap
 NEAR_MISS_M = 0.01
-SAME_PLACE_M = 0.1
+SAME_PLACE_M = 0.4
 POOR_ERROR = 0.3  # a good copy of a bang-bang teacher is still about 0.25 off
 FAMILIAR_STEPS = 30
 MAX_ADVICE = 4
@@ -129,13 +129,12 @@ def _forecast(scene: Scene, lesson: Driving | None, driven_steps: int) -> list[F
     drives = [measure(log, np.ones(len(log), bool)) for log in logs]
     world = logs[0].world if logs else None
     setting = f"In {len(drives)} simulated test drives ({world.name if world else ''})"
-    if scene.log.world and drives:
-        return _told(setting, _checks(scene, drives, lesson, USUAL))
-
-    findings = []
+    findings = _told(setting, _checks(scene, drives, lesson, USUAL)) if scene.log.world and drives else []
     if lesson and lesson.ends_at_rest:
-        text = "It was taught to stop somewhere, and without a map nothing shows whether it stops in the right place."
+        text = "It was taught to stop somewhere. Such a robot may creep on minutes later, which no test here foretells."
         findings.append(Finding("doubtful", text, "Let it drive up to that place, and watch that it stays there."))
+    elif findings:
+        return findings
     elif drives and driven_steps >= PROVING_STEPS:  # then its own driving says more, but for what it cannot feel
         findings += _told(setting, [_collisions(scene, drives), *_stuck(drives)], at_worst="doubtful")
     elif drives:
@@ -198,12 +197,10 @@ def _stopping(drives: list[Driving], lesson: Driving) -> list[Finding]:
     if not all(drive.ends_at_rest for drive in drives):
         return [Finding("not-ready", "it drove on, though the teacher came to a stop", advice)]
     ends = [drive.places[-1] for drive in drives if drive.places is not None]
-    if lesson.places is None or not ends:
-        return [Finding("ready", "it came to a stop")]
-    off_m = max(math.dist(end, lesson.places[-1]) for end in ends)
+    off_m = 0 if lesson.places is None else max((math.dist(end, lesson.places[-1]) for end in ends), default=0)
     if off_m > SAME_PLACE_M:
-        return [Finding("doubtful", f"it stopped {100 * off_m:.0f} cm from where the teacher did", advice)]
-    return [Finding("ready", "it stopped where the teacher did")]
+        return [Finding("doubtful", f"it stopped {off_m:.1f} m from where the teacher did", advice)]
+    return [Finding("ready", "it stopped where the teacher did" if ends else "it came to a stop")]
 
 
 def _stuck(drives: list[Driving]) -> list[Finding]:
