@@ -10,19 +10,20 @@ import os
 import re
 import shlex
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-import time
 import urllib.request
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 
 import pexpect
 import pytest
+from click.testing import CliRunner
 from websockets.sync.client import connect
 
+from ravqbot.cli import cli
+from ravqbot.experiments import forgetting, governors, nolfi_tani
 from ravqbot_shared.protocol import seal, unseal
 from ravqbot_shared.records import FULL
 from support import ROOT
@@ -31,8 +32,9 @@ from support.docs import PAGES, examples, name_of, parse, split
 NOT_RUN = {
     r"(sudo )?apt": "it changes the machine",
     r"make (test|lint|chips)|pytest ": "it is these tests",
-    r"make (demo|image|bench)|python benchmarks/": "it takes minutes, in the checkout. The tutorial has the demo's steps",
+    r"make (demo|image|bench)|python benchmarks/": "it takes minutes. The tutorial has the demo's steps",
     r"python3? -m venv |pip install ": "it downloads every dependency. test_wheel.py installs the package",
+    r"ravqbot discover ": "it takes two minutes on the virtual robot, where emulated/test_end_to_end.py runs it",
     r"jupyter ": "it waits for a person",
     r".*_RAVQBOT_COMPLETE=(zsh|fish)": "it needs that shell",
 }
@@ -42,8 +44,26 @@ GIVEN = {"run1": "ravqbot sim --out run1"}
 
 REWRITTEN = {
     r"^make library$": "ravqbot library --out dist/library",
-    r"^(ravqbot compare (?!.*--jobs))": r"\1--jobs 1 ",
     r"^(ravqbot monitor (?!.*--seconds))": r"\1--seconds 1 ",
+    r"^(ravqbot compare .*?)( --seeds \d+|$)": r"\1 --seeds 2",
+    r"\b(parked|one-wall):\d+": r"\1:200",
+}
+
+# The experiments take minutes each, so they are run at these sizes.
+SMALLER = {
+    "compare.in_world.ROAM_STEPS": governors.LIP_STEPS,
+    "experiments.forgetting.DEFAULT": forgetting.Size(seeds=2, flood_steps=200),
+    "experiments.forgetting.BASELINES": ("balanced", "none"),
+    "experiments.forgetting.AVOIDER_SPEEDS_M_S": {"pico-5": 0.3},
+    "experiments.governors.DEFAULT": governors.Size(seeds=1, teach_steps=500),
+    "experiments.nolfi_tani.DEFAULT": nolfi_tani.Size(1, 4000, 2000, 500),
+    "experiments.ravq_lab.DEFAULT_SEEDS": 1,
+    "experiments.ravq_lab.EPSILONS": (0.2,),
+    "experiments.gng_lab.FRAMES": 3,
+    "experiments.ico.FOOD_RATES": (1,),
+    "experiments.ico.FOOD_TICKS": 1000,
+    "experiments.ico.LINE_TRIALS": 2,
+    "experiments.ico.ROBOTS": {"reflex_alone": "ico.rate=0"},
 }
 
 # A command for a real board goes to the virtual robot, and never to a board that is plugged in.
@@ -54,7 +74,8 @@ ON_THE_VIRTUAL_ROBOT = {
     r" --micropython \S+": "",  # it has MicroPython
     r" --wifi": "",  # and no radio
     r" --detach": "",  # it is switched off after each command
-    r"--(teach|drive) \d{3,}": r"--\1 100",  # it is slow
+    r"--teach \d{3,}": "--teach 100",  # it is slow
+    r"--drive \d{3,}": "--drive 10",
     r"^ravqbot check": "ravqbot check --yes",  # nobody is there to accept its measurements
 }
 PATIENCE_S = 900
@@ -107,10 +128,8 @@ class Reader:
             if is_for_a_real_board(name, values):
                 arguments, rest = split(rewritten(line, ON_THE_VIRTUAL_ROBOT))
                 line = shlex.join(["ravqbot", *arguments, "--port", BOARD]) + rest
-            if name in ("teach", "emulate", "teleop") and values:
-                getattr(self, f"_{name}")(line)
-                return ""
-        began_s = time.monotonic()
+            if name in ("teach", "emulate", "teleop", "experiment") and values:
+                return getattr(self, f"_{name}")(line) or ""
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", line],
             stdin=subprocess.DEVNULL,
@@ -118,7 +137,6 @@ class Reader:
             text=True,
             timeout=PATIENCE_S,
         )
-        print(f"{time.monotonic() - began_s:5.1f} s  {line}")
         assert done.returncode == fails, f"{line}\n{done.stdout}{done.stderr}"
         return done.stdout
 
@@ -137,12 +155,12 @@ class Reader:
         return self._ports[written[0]]
 
     def _serve(self, line, stack):
-        """Start a server, which gets Ctrl-C when `stack` closes. Returns the address that it printed."""
+        """Start a server, which is ended when `stack` closes. Returns the address that it printed."""
         server = subprocess.Popen(shlex.split(line), stdout=subprocess.PIPE, text=True)
 
         @stack.callback
-        def interrupt():
-            server.send_signal(signal.SIGINT)
+        def end():
+            server.terminate()
             try:
                 server.communicate(timeout=60)
             finally:
@@ -170,6 +188,14 @@ class Reader:
         address = self._serve(line, self._stack)
         subprocess.run(["mpremote", "connect", address, "eval", "1"], check=True, timeout=PATIENCE_S)
 
+    def _experiment(self, line):
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in SMALLER.items():
+                patch.setattr(f"ravqbot.{name}", value)
+            result = CliRunner().invoke(cli, split(line)[0], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
     def _teleop(self, line):
         with pexpect.spawn(line, timeout=120) as terminal:
             terminal.expect("steps taught")
@@ -192,6 +218,7 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), os.pathsep)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # the pages are what runs in parallel
     with ExitStack() as stack:
         reader = Reader(stack, lambda: request.getfixturevalue("test_data"))
         for example in examples(page):

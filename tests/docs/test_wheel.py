@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import sysconfig
@@ -54,6 +53,6 @@ def test_an_installed_wheel_is_whole_and_serves_the_teaching_page(tmp_path, open
             tab.keyboard.down("w")
             tab.locator("#agreement", has_text="%").wait_for()
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
     assert server.returncode == 0
     assert len(load_log(tmp_path / "lesson")) > 0
