@@ -73,10 +73,10 @@ ON_THE_VIRTUAL_ROBOT = {
     r"--board xrp\b(?!-)": "--board xrp-beta",  # the same robot with an RP2040
     r" --micropython \S+": "",  # it has MicroPython
     r" --wifi": "",  # and no radio
-    r" --detach": "",  # it is switched off after each command
-    r"--teach \d{3,}": "--teach 100",  # it is slow
-    r"--drive \d{3,}": "--drive 10",
-    r"^ravqbot check": "ravqbot check --yes",  # nobody is there to accept its measurements
+    r"( --drive \d+)? --detach": "",  # it is switched off after each command
+    r"--teach \d+ --drive \d+": "--teach 100 --drive 10",  # it is slow
+    r"--teach \d+$": "--teach 10",
+    r"^ravqbot check$": "ravqbot check --calibrate no",  # that takes a minute; emulated/test_wheels.py does it
 }
 PATIENCE_S = 900
 
