@@ -56,7 +56,7 @@ SMALLER = {
     "experiments.forgetting.BASELINES": ("balanced", "none"),
     "experiments.forgetting.AVOIDER_SPEEDS_M_S": {"pico-5": 0.3},
     "experiments.governors.DEFAULT": governors.Size(seeds=1, teach_steps=500),
-    "experiments.nolfi_tani.DEFAULT": nolfi_tani.Size(1, 4000, 2000, 500),
+    "experiments.nolfi_tani.DEFAULT": nolfi_tani.Size(1, 8000, 3000, 2000),
     "experiments.ravq_lab.DEFAULT_SEEDS": 1,
     "experiments.ravq_lab.EPSILONS": (0.2,),
     "experiments.gng_lab.FRAMES": 3,
