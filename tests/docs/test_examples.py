@@ -4,7 +4,6 @@ An ordinary example needs nothing here. A block marked `output` is compared with
 `...` in it stands for any text. The tables below hold every way in which what is run differs from what is written.
 """
 
-import doctest
 import io
 import os
 import re
@@ -207,6 +206,17 @@ class Reader:
         assert terminal.exitstatus == 0
 
 
+def is_shown_by(shown, printed):
+    pieces = (r"\s+".join(map(re.escape, piece.split())) for piece in shown.split("..."))
+    return bool(re.fullmatch(".*".join(pieces), printed.strip(), re.DOTALL))
+
+
+def test_only_dots_stand_for_other_text():
+    assert is_shown_by("laps: 1, ... m\n...\nDone.\n", "laps: 1,  3.5 m\nDone.\n")
+    assert not is_shown_by("laps: 1, ... m\n", "laps: 2, 3.5 m\n")
+    assert not is_shown_by("Done.\n", "FAIL\nDone.\n")
+
+
 def has_examples(page):
     return any(example.language in ("sh", "python") for example in examples(page))
 
@@ -224,5 +234,4 @@ def test_the_examples_run_and_print_what_the_page_shows(page, tmp_path, monkeypa
         for example in examples(page):
             printed = reader.follow(example)
             if example.output is not None:
-                flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-                assert doctest.OutputChecker().check_output(example.output, printed, flags), example.text + printed
+                assert is_shown_by(example.output, printed), example.text + printed
