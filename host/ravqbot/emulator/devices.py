@@ -47,7 +47,7 @@ class Devices:
         if profile.chip != "rp2040" or profile.motors is None:
             raise UsageError(
                 f"The virtual robot is an RP2040, and the profile {profile.name} is for "
-                f"{profile.chip or 'simulation only'}. Use `sim`, or a profile such as pico-5."
+                f"{profile.chip or 'simulation only'}. Use `sim`, or a profile such as pico-5 or xrp-beta."
             )
         self.chip = chip
         self.profile = profile
