@@ -32,6 +32,7 @@ bench: image  ## Every figure in docs/performance.md
 	$(RAVQBOT) bench --port emu
 	$(BIN)/python benchmarks/robot.py
 	$(BIN)/python benchmarks/host.py
+	$(BIN)/python benchmarks/library.py
 
 library: .venv/installed  ## The learner as a package for `mpremote mip install`
 	$(RAVQBOT) library --out dist/library --force

@@ -115,7 +115,11 @@ def _paired(found: list[Difference], shown: Callable[[float], str]) -> list[str]
     cells = [[d.scenario, d.variant, shown(d.mean), d.better, d.same, d.worse, d.verdict] for d in found]
     return [
         f"Seed by seed, against {found[0].against} (a difference holds if a sign test gives p < 0.05):",
-        *aligned([["Scenario", "Variant", "Difference", "Better", "Same", "Worse", "Verdict"], *cells]),
+        # Indented, so that a script which picks the rows above by their scenario does not take these too.
+        *(
+            f"  {line}"
+            for line in aligned([["Scenario", "Variant", "Difference", "Better", "Same", "Worse", "Verdict"], *cells])
+        ),
     ]
 
 
