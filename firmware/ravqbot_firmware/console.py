@@ -11,8 +11,7 @@ from ravqbot_shared.protocol import MAX_REQUEST_BYTES, QUICK_STATUS, seal, unsea
 
 _CTRL_C = 3
 _NEWLINE = 10
-_PIECE_BYTES = 128  # half of the USB stack's buffer
-_AWAITS_HOST = 1 << 10  # in an endpoint's buffer control register
+_PIECE_BYTES = 63  # less than a USB packet
 
 
 class Serial:
@@ -21,6 +20,7 @@ class Serial:
         self._sink = sink
         self._is_repl = is_repl
         self._usb_register = usb_register
+        self._endpoint = usb_register and mem32[usb_register] & 0xFFFF
         self.readable = select.poll()
         self.readable.register(source, select.POLLIN)
         self._writable = select.poll()
@@ -68,11 +68,11 @@ class Serial:
                     break
             self._length = length
         # A write that does not fit blocks for half a second, and a poll promises room for only one byte.
-        # But if the host has taken the last packet, then it has all but emptied the buffer.
+        # But if the endpoint has moved since our last write began, then a packet's worth has left the buffer.
         while self.unsent and next(self._writable.ipoll(0), None) and ticks_diff(until_ms, ticks_ms()) > 0:
-            if self._usb_register and mem32[self._usb_register] & _AWAITS_HOST:
-                break
-            size = min(self.unsent, _PIECE_BYTES) if self._usb_register else 1
+            endpoint = self._usb_register and mem32[self._usb_register] & 0xFFFF
+            size = 1 if endpoint == self._endpoint else min(self.unsent, _PIECE_BYTES)
+            self._endpoint = endpoint
             self._sink.write(self._reply, len(self._reply) - self.unsent, size)
             self.unsent -= size
         return None
