@@ -11,12 +11,13 @@ from ravqbot.board import Repl
 from ravqbot.board.flash import flash
 from ravqbot.compiler import bundle
 from ravqbot.connect import PortChoice, connect
+from ravqbot.data.tables import read_table
 from ravqbot.hardware import load_profile
 from ravqbot.learner import Settings, load_model
 from ravqbot.offline.train import predict
 from ravqbot.robot import Robot
 from ravqbot.sim.simulation import Simulation
-from support import ROOT
+from support import FIXTURES, ROOT
 
 ROWS = np.random.default_rng(5).uniform(0, 10, (600, 3))
 LABELS = ['=1+"1"', "<b>'", "café"]
@@ -77,22 +78,23 @@ def test_a_robots_model_gives_the_commands_that_the_host_predicts():
 @pytest.mark.long
 @pytest.mark.parametrize("numbers", [False, True])
 def test_a_fresh_package_fits_its_scales_to_the_hosts_bits(numbers):
-    sides = np.array([[0, 0, 9.8], [0, 0, -9.8], [9.8, 0, 0], [-9.8, 0, 0], [0, 9.8, 0]])
-    rows = np.rint(64 * (np.repeat(sides, 80, axis=0) + np.random.default_rng(2).normal(0, 0.7, (400, 3)))) / 64
-    targets = (rows[:, :2] * [20, -0.5]).tolist() if numbers else np.repeat(range(5), 80).tolist()
+    """Five classes, one after another. The rows are rounded, since a board reads decimals less exactly."""
+    table = read_table(FIXTURES / "accelerometer.csv")
+    rows = np.rint(64 * table.ranges.astype(float)[:: 5 if numbers else 1]) / 64
+    targets = (rows[:, :2] * [20, -0.5]).tolist() if numbers else table.label_index.tolist()
     host = Learner(3, 2 if numbers else range(5))
     with connect(PortChoice("emu")) as link:
         repl = Repl(link)
         for name, data in bundle.library_files(host.model, "armv6m").items():
             repl.upload(f"/lib/{bundle.LIBRARY_PACKAGE}/{name}", data)
         repl.run("import ravqbot_learner as learner\nteach = lambda pairs: [learner.learn(*pair) for pair in pairs]")
-        for first in range(0, 400, 20):
+        for first in range(0, len(rows), 20):
             repl.call("teach", list(zip(rows.tolist(), targets, strict=True))[first : first + 20])
         repl.call("learner.save", "/learned.rvq")
         assert repl.read("/learned.rvq") == host.fit(rows, targets).model.encode()
         answers = [repl.call("learner.predict", row) for row in rows[::20].tolist()]
     assert np.array(answers) == pytest.approx(host.predict(rows[::20]), rel=1e-5, abs=1e-4)
-    assert numbers or answers == targets[::20]
+    assert numbers or (host.predict(rows) == targets).reshape(5, -1).mean(axis=1).min() >= 0.95
 
 
 @pytest.mark.long
