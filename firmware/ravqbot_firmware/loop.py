@@ -45,7 +45,7 @@ class Loop:
 
         self._channels = open_channels(config["uart"], config["usb_register"])
         self._turn = self._litter = 0
-        self._alert = True  # there may be more to do in a wait than sleep
+        self._alert = True  # a console may need attention
         if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
             __import__("ravqbot_wifi").serve(self._channels)
 
@@ -57,7 +57,7 @@ class Loop:
         self._led = Led(config["led"])
         self._soft_irq = not config["hard_irq"]
         self._teacher = config["pilot"]["teacher"]["file"]
-        self._kick_end_ms = 0
+        self._kick_end_ms: int | None = None
         self._session = session = Session(config, learner, motors, self._sonars)
         self._commands = Commands(session)
         session.store.load_model()
@@ -125,6 +125,10 @@ class Loop:
     def _wait(self, since_ms: int, duration_ms: int) -> int:
         """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
         due_ms = ticks_add(since_ms, duration_ms)
+        if self._kick_end_ms is not None and ticks_diff(due_ms, self._kick_end_ms) >= 0:
+            _sleep_until(self._kick_end_ms)
+            self._kick_end_ms = None
+            self._session.motors.end_kick()
         if self._alert:
             self._attend(due_ms)
         left_ms = ticks_diff(due_ms, ticks_ms())
@@ -135,9 +139,6 @@ class Loop:
 
     def _attend(self, due_ms: int) -> None:
         session = self._session
-        if session.motors.kicking and ticks_diff(due_ms, self._kick_end_ms) >= 0:
-            _sleep_until(self._kick_end_ms)
-            session.motors.end_kick()
         # Reading a request can set off a collection, and a soft interrupt would time the echo only after that.
         while self._soft_irq and self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
             sleep_ms(2)
@@ -145,13 +146,7 @@ class Loop:
         if session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
             self._listen(ticks_add(due_ms, -_MARGIN_MS))
         channels = self._channels
-        self._alert = (
-            len(channels) > 1
-            or self._commands.busy
-            or channels[0].unsent
-            or session.motors.kicking
-            or session.steerer != NOBODY
-        )
+        self._alert = len(channels) > 1 or self._commands.busy or channels[0].unsent or session.steerer != NOBODY
 
     def _listen(self, until_ms: int) -> None:
         """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
@@ -195,8 +190,7 @@ class Loop:
             self._commands.serve()
             session.await_fresh_word()
             self._alert = True
-        if session.motors.kicking:
-            self._kick_end_ms, self._alert = ticks_add(ticks_ms(), _KICK_MS), True
+        self._kick_end_ms = ticks_add(ticks_ms(), _KICK_MS) if session.motors.kicking else None
         if button.down:
             self._led.show(HOLD_PATTERNS[button.asking()])
         else:

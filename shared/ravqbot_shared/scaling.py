@@ -39,7 +39,7 @@ _LABELS = 4  # 1 if the targets are those
 _TAUGHT = 5
 
 _MIDDLE = 16384
-_REFIT_SAMPLES = 8  # new ones between two fits
+_REFIT_SAMPLES = 16  # new ones between two fits
 _KNEES = (
     96,
     68,
@@ -84,6 +84,15 @@ def _target_value(scales: Any, at: int, byte: int) -> float:
     return min(max(value, scales[at + _LEAST]), scales[at + _MOST])
 
 
+def _levels_in(pool: Any, table: Any, column: int, layout: Sequence[int]) -> list[int]:
+    """Those that a column of the pool holds. A board takes half a millisecond to work out each one's new level."""
+    for byte in range(256):
+        table[byte] = 0
+    for at in range(column, layout[_POOL_BYTES], layout[_STRIDE]):
+        table[pool[at]] = 1
+    return [byte for byte in range(256) if table[byte]]
+
+
 def _rewrite(pool: Any, table: Any, column: int, layout: Sequence[int]) -> None:
     """Pass a column of the pool through `table`."""
     for at in range(column, layout[_POOL_BYTES], layout[_STRIDE]):
@@ -114,14 +123,16 @@ def _relevance(values: list[float], tally: Any, centre: float, knee: float) -> i
     return max(0, (between - overall << 8) // max(1, squares - overall))
 
 
-def _refit(scales: Any, table: Any, column: int, layout: Sequence[int], values: list[float], tally: Any) -> bool:
-    """If the scale changes, `table` has each old level's new one."""
+def _better_scale(
+    scales: Any, column: int, layout: Sequence[int], values: list[float], tally: Any
+) -> tuple[float, float, int]:
+    """A centre, knee and gain; or a gain of 0, if the scale should stay."""
     at, ranked = SCALE_WORDS * column, sorted(values)
     low, median, high = ranked[len(values) // 8], ranked[len(values) // 2], ranked[-1 - len(values) // 8]
     if low == high:
         low, high = ranked[0], ranked[-1]
     if not single((high - low) / 64):
-        return False
+        return low, low, 0
     # A label turns at some threshold, most likely where the values crowd. A number varies all along.
     skew = _skew(values, low, high) if layout[_LABELS] else 0
     centre = single(median + single(single(((low if skew < 0 else high) - median) / 8) * abs(skew)))
@@ -136,11 +147,8 @@ def _refit(scales: Any, table: Any, column: int, layout: Sequence[int], values: 
     change += abs((above - amid) * gain // _MIDDLE + was - _level(scales, at, high))
     # A change unsettles the network, so once that has learned much, only a bad scale gives way.
     if change * (5 if layout[_TAUGHT] < 1024 else 2) <= (above - below) * gain // _MIDDLE:
-        return False
-    for byte in range(256):
-        table[byte] = min(255, _MIDDLE + 64 + _share(_value(scales, at, byte) - centre, knee) * gain // _MIDDLE >> 7)
-    scales[at + _CENTRE], scales[at + _KNEE], scales[at + _GAIN] = centre, knee, gain
-    return True
+        gain = 0
+    return centre, knee, gain
 
 
 def place_in_sample(tally: Any, kind: int, chance: int) -> int:
@@ -169,12 +177,18 @@ def refit(scales: Any, pool: Any, table: Any, layout: Sequence[int], tally: Any,
     inputs, sample = layout[_INPUTS], SCALE_WORDS * layout[_COLUMNS]
     for column in range(inputs):
         values = [scales[sample + row * inputs + column] for row in range(min(layout[_TAUGHT] + 1, SAMPLE_ROWS))]
-        if _refit(scales, table, column, layout, values, tally):
+        centre, knee, gain = _better_scale(scales, column, layout, values, tally)
+        if gain:
+            at = SCALE_WORDS * column
+            for byte in _levels_in(pool, table, column, layout):
+                table[byte] = min(
+                    255, _MIDDLE + 64 + _share(_value(scales, at, byte) - centre, knee) * gain // _MIDDLE >> 7
+                )
             _rewrite(pool, table, column, layout)
-            total = 0
-            for value in values:
-                total += _level(scales, SCALE_WORDS * column, value)
-            means[column] = total // len(values) << 9
+            scales[at + _CENTRE], scales[at + _KNEE], scales[at + _GAIN] = centre, knee, gain
+            means[column] = (
+                sum([_share(value - centre, knee) for value in values]) // len(values) * gain // _MIDDLE + _MIDDLE << 9
+            )
 
 
 def fit_targets(scales: Any, pool: Any, table: Any, levels: Any, layout: Sequence[int], values: Any) -> bool:
@@ -191,7 +205,7 @@ def fit_targets(scales: Any, pool: Any, table: Any, levels: Any, layout: Sequenc
             spare = single((most - least) / 16) if span else span
             low, span = least - spare if value < low else least, most - least + spare
             doubled |= span > 2 * scales[at + _SPAN]
-            for byte in range(256):
+            for byte in _levels_in(pool, table, column, layout):
                 table[byte] = min(255, int((_target_value(scales, at, byte) - low) / span * 512) + 1 >> 1)
             scales[at + _LOW], scales[at + _SPAN] = low, span
             _rewrite(pool, table, column, layout)

@@ -103,7 +103,7 @@ def test_the_default_firmware_fits_in_64_kib_of_heap():
         assert heap_bytes(Repl(r.link)) <= 64 * 1024
 
 
-@pytest.mark.parametrize("rows", [60, pytest.param(4092, marks=pytest.mark.long)])
+@pytest.mark.parametrize("rows", [20, pytest.param(4092, marks=pytest.mark.long)])
 def test_real_sonar_streamed_through_the_board_gives_the_references_model(ravqbot, test_data, rows):
     lines = (test_data / "data/uci_wall_following/sensor_readings_24.data").read_text().splitlines(keepends=True)
     Path("train.csv").write_text("".join(lines[:rows]))

@@ -92,7 +92,8 @@ class Motors:
             self.driver()
 
     def end_kick(self) -> None:
-        self.apply(self.wheels[0].effort, self.wheels[1].effort, self._raw, False)
+        if self.kicking:  # and not stopped meanwhile
+            self.apply(self.wheels[0].effort, self.wheels[1].effort, self._raw, False)
 
     def coast(self) -> None:
         self.kicking, self._held = False, None

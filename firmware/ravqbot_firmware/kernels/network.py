@@ -48,6 +48,11 @@ def centred(offset: int) -> int:
 
 
 @inline
+def weighted(w: ptr32, x: ptr32) -> int:
+    return sum((w[i] >> SUM_SHIFT) * x[i] for i in unroll(plan.fan_in)) + (w[BIAS] >> SUM_SHIFT << 8)
+
+
+@inline
 def forward(x: ptr32, weights_at: int, hidden_at: int, table: ptr8) -> None:
     """Fill the hidden layer from `x`, and leave the outputs' sums in `x`."""
     h = ptr32(hidden_at)
@@ -60,10 +65,10 @@ def forward(x: ptr32, weights_at: int, hidden_at: int, table: ptr8) -> None:
     end = int(w)
     w = ptr32(weights_at)
     while int(w) != end:
-        total = sum((w[i] >> SUM_SHIFT) * x[i] for i in unroll(plan.fan_in)) + (w[BIAS] >> SUM_SHIFT << 8)
         if plan.sigmoid:
-            activation = logistic(total, table)
+            activation = logistic(weighted(w, x), table)
         else:
+            total = weighted(w, x)
             activation = limited(total >> 15 if total >> 31 else total >> 12, 1023)
         h[0] = activation
         for k in unroll(plan.outputs):
@@ -92,6 +97,11 @@ def nudge(w: ptr32, v: ptr32, i: int, change: int) -> None:
 
 
 @inline
+def blame(w: ptr32, x: ptr32, shift: int) -> int:
+    return sum((w[OUT + k] >> shift) * x[OUT + k] for k in unroll(plan.outputs))
+
+
+@inline
 def backward(x: ptr32) -> None:
     """Update every weight, given the outputs' steps in `x`."""
     w = ptr32(at.weights)
@@ -101,10 +111,9 @@ def backward(x: ptr32) -> None:
     while int(w) != end:
         activation = h[0]
         if plan.sigmoid:
-            total = sum((w[OUT + k] >> 14) * x[OUT + k] for k in unroll(plan.outputs))
-            total = rounded(rounded(total, 12) * (slope(activation) >> 4), 10)
+            total = rounded(rounded(blame(w, x, 14), 12) * (slope(activation) >> 4), 10)
         else:
-            total = sum((w[OUT + k] >> 8) * x[OUT + k] for k in unroll(plan.outputs))
+            total = blame(w, x, 8)
             total = rounded(total, 12) if activation > 0 else rounded(total, 15)
         step = limited(total, plan.max_step)
         for k in unroll(plan.outputs):
