@@ -205,8 +205,8 @@ def _recover(store: Store) -> None:
     micropython.kbd_intr(-1)  # Ctrl-C then waits in the console
     try:
         store.open_journal().recover(max(store.cut_runs))
-    except OSError:
-        store.full = True
+    except Exception:  # a full disk, or a file spoilt by the cut, must not keep the robot from starting
+        store.load_model()
     finally:
         micropython.kbd_intr(3)
 

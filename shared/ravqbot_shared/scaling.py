@@ -30,7 +30,7 @@ SCALE_WORDS = 4
 SAMPLE_ROWS = 96
 KINDS = 16  # of target
 
-# `layout` has these.
+# `layout` has these. `table` has a word for each level.
 _INPUTS = 0
 _COLUMNS = 1
 _STRIDE = 2
@@ -40,17 +40,8 @@ _TAUGHT = 5
 
 _MIDDLE = 16384
 _REFIT_SAMPLES = 16  # new ones between two fits
-_KNEES = (
-    96,
-    68,
-    48,
-    34,
-    24,
-    17,
-    12,
-    8,
-    6,
-)  # in 64ths of the span of the middle three quarters of a column, by its skew
+# By a column's skew, in 64ths of the span of its middle three quarters.
+_KNEES = (96, 68, 48, 34, 24, 17, 12, 8, 6)
 
 
 def single(value: float) -> float:
@@ -181,14 +172,12 @@ def refit(scales: Any, pool: Any, table: Any, layout: Sequence[int], tally: Any,
         if gain:
             at = SCALE_WORDS * column
             for byte in _levels_in(pool, table, column, layout):
-                table[byte] = min(
-                    255, _MIDDLE + 64 + _share(_value(scales, at, byte) - centre, knee) * gain // _MIDDLE >> 7
-                )
+                share = _share(_value(scales, at, byte) - centre, knee)
+                table[byte] = min(255, _MIDDLE + 64 + share * gain // _MIDDLE >> 7)
             _rewrite(pool, table, column, layout)
             scales[at + _CENTRE], scales[at + _KNEE], scales[at + _GAIN] = centre, knee, gain
-            means[column] = (
-                sum([_share(value - centre, knee) for value in values]) // len(values) * gain // _MIDDLE + _MIDDLE << 9
-            )
+            share = sum([_share(value - centre, knee) for value in values]) // len(values)
+            means[column] = _MIDDLE + share * gain // _MIDDLE << 9
 
 
 def fit_targets(scales: Any, pool: Any, table: Any, levels: Any, layout: Sequence[int], values: Any) -> bool:

@@ -91,6 +91,7 @@ def test_the_example_drivers_and_hook_drive_a_robot_whose_log_verifies(example, 
     assert verify(load_log(tmp_path)).verified_steps == 120
 
 
+@pytest.mark.long
 def test_motors_on_i2c_stop_on_every_way_out_and_the_code_to_blame_is_named(example):
     (example.parent / "beeper.py").write_text(TROUBLED_HOOK)
     (example.parent / "lib/troubles").mkdir(parents=True)

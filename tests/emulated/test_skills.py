@@ -67,6 +67,7 @@ def test_each_skill_keeps_its_model_and_its_own_lesson_to_undo(ravqbot, tmp_path
     assert "Taught 4 rows" in replayed.stdout and "Left out 0001.rvlog, 0002.rvlog," in replayed.stderr
 
 
+@pytest.mark.long
 def test_a_skill_with_other_settings_is_reached_by_a_restart():
     other = robot(preset="wiki-changes")
     files = bundle.firmware_files(robot(), "armv6m", builds={"": robot(), "1": other})

@@ -98,6 +98,7 @@ def test_an_interrupted_flash_leaves_a_still_board_that_can_be_flashed_again(sha
         assert flash(Repl(link), robot(teacher="wander")).copied == 0
 
 
+@long
 def test_a_cut_between_writes_is_recovered_from_the_journal_even_if_the_host_stops_the_start_up(tmp_path):
     with rig(flash=journalled_flash()) as r:
         r.request("run", FOREVER, 0)
