@@ -11,7 +11,8 @@ from ravqbot_shared.scaling import Scaler
 def _typed(words: memoryview, kind: str) -> Any:
     address = uctypes.addressof(words)
     if kind == "f":
-        return uctypes.struct(address, {"floats": (uctypes.ARRAY, uctypes.FLOAT32 | len(words))}).floats
+        layout: Any = {"floats": (uctypes.ARRAY, uctypes.FLOAT32 | len(words))}
+        return uctypes.struct(address, layout).floats
     return uctypes.bytearray_at(address, 4 * len(words)) if kind == "B" else words
 
 

@@ -232,7 +232,7 @@ def test_a_debug_build_runs_and_names_our_file_and_line(tmp_path):
 
 @pytest.mark.long
 def test_an_ordinary_flash_removes_a_debug_build(ravqbot):
-    usual = {"ravqbot_code.mpy", "ravqbot_kernels", "ravqbot_skills.mpy"}
+    usual = {"ravqbot_code.mpy", "ravqbot_kernels", "ravqbot_skills.mpy", "ravqbot_journal.mpy"}
     for option, apart in ((["--debug"], {"ravqbot_firmware", "ravqbot_shared"}), ([], set())):
         assert "Self-test passed" in ravqbot("flash", *PORT, *option).stdout
         assert set(mount(Path("pico.img").read_bytes()[: 2 << 20]).listdir("/lib")) == usual | apart
