@@ -36,8 +36,8 @@ class Serial:
         self._reply = seal(text)
         self.unsent = len(self._reply)
 
-    def pump(self, until_ms: int) -> str | None:
-        """Move bytes until a line ends, or for a moment. Gives a request, "" for a damaged one, or None."""
+    def pump(self, until_ms: int) -> str | int | None:
+        """Move bytes for a moment. Gives a request, "" for a damaged one, a quick status's sequence, or None."""
         poll, read, cell, line, length = (
             self.readable.ipoll,
             self._source.readinto,
@@ -51,7 +51,7 @@ class Serial:
                 byte = cell[0]
                 if byte >= QUICK_STATUS and not length:
                     self._length = 0
-                    return str(byte) + " status"
+                    return byte
                 if byte > _NEWLINE and length < MAX_REQUEST_BYTES:
                     line[length] = byte
                     length += 1

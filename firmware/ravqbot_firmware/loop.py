@@ -32,7 +32,7 @@ _KICK_MS = 20
 _MARGIN_MS = 4  # the longest that one request, reply or handshake takes
 _LAST_CALL_MS = 12  # before a deadline, to hear the latest from a person who steers
 _COLLECT_MS = 16  # the longest that a collection takes
-_MAX_LITTER = 48  # messages, which between them allocate far less than the free heap
+_MAX_LITTER = 32  # requests, which between them allocate far less than the free heap
 _BACKLOG_MS = 100  # enough to read all that a console can have sent during a write
 
 
@@ -146,7 +146,7 @@ class Loop:
         if session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
             self._listen(ticks_add(due_ms, -_MARGIN_MS))
         channels = self._channels
-        self._alert = len(channels) > 1 or self._commands.busy or channels[0].unsent or session.steerer != NOBODY
+        self._alert = bool(len(channels) > 1 or self._commands.due or channels[0].unsent or session.steerer != NOBODY)
 
     def _listen(self, until_ms: int) -> None:
         """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
@@ -156,12 +156,17 @@ class Loop:
                 gc.collect()  # while there is time, and not when the heap happens to run out
                 self._litter = 0
                 continue
-            if not commands.answer():
-                self._turn = (self._turn + 1) % len(channels)
-                channel = channels[self._turn]
-                if (request := channel.pump(until_ms)) is None:
-                    quiet += 1
-                    continue
+            if commands.due:
+                commands.answer()
+                quiet = 0
+            self._turn = turn = (self._turn + 1) % len(channels)
+            channel = channels[turn]
+            if (request := channel.pump(until_ms)) is None:
+                quiet += not commands.due
+                continue
+            if isinstance(request, int):
+                commands.ask_status(channel, request)
+            else:
                 commands.take(channel, request)
             self._litter += 1
             quiet = 0
@@ -171,8 +176,8 @@ class Loop:
         if self._sonars.unread:
             return
         if self._commands.busy:
-            self._commands.serve()
             self._alert = True
+            self._commands.serve()
         while (button.down or button.head != button.tail) and (
             asked := button.take(session.mode != IDLE or session.twitch_steps > 0)
         ):
@@ -182,7 +187,7 @@ class Loop:
             extras.sense()
         session.step(now_ms)
         if session.littered:
-            session.littered, self._litter, self._alert = False, self._litter + _MAX_LITTER // 8, True
+            session.littered, self._litter, self._alert = False, self._litter + _MAX_LITTER // 16, True
         if session.wrote:
             session.wrote = False
             self._sonars.skips = True  # the write has spoilt any ping that is under way

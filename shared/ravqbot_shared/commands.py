@@ -21,9 +21,9 @@ class Commands:
         self._session = session
         self._waiting: list[tuple[str, str, list[int]]] = []
         self._last_sequence = 0
-        self.busy = False  # something is still to be served or answered
+        self.busy = False  # something is still to be served
         self._asked: dict[Channel, tuple[int, str]] = {}  # these are answered only after the next `serve`
-        self._due: dict[Channel, tuple[int, str]] = {}
+        self.due: dict[Channel, tuple[int, str]] = {}
 
     def take(self, channel: "Channel", request: str) -> None:
         try:
@@ -47,20 +47,23 @@ class Commands:
         if sequence:
             self._asked[channel] = sequence, verb
 
+    def ask_status(self, channel: "Channel", sequence: int) -> None:
+        self._asked[channel], self.busy = (sequence, "status"), True
+
     def serve(self) -> None:
         while self._waiting:
             self._carry_out(*self._waiting.pop(0))
         while self._asked:
             channel, question = self._asked.popitem()
-            self._due[channel] = question
+            self.due[channel] = question
+        self.busy = False
 
     def answer(self) -> bool:
         """Give one reply, if any is due."""
-        if not self._due:
-            self.busy = bool(self._waiting or self._asked)
+        if not self.due:
             return False
-        channel, (sequence, verb) = self._due.popitem()
-        channel.reply(f"{sequence} " + ("skills ;" + self._session.skills() if verb == "skills" else self._status()))
+        channel, (sequence, verb) = self.due.popitem()
+        channel.reply(f"{sequence} skills ;{self._session.skills()}" if verb == "skills" else self._status(sequence))
         return True
 
     def _carry_out(self, verb: str, text: str, numbers: list[int]) -> None:
@@ -79,11 +82,12 @@ class Commands:
         else:
             session.stop()  # also for anything not understood
 
-    def _status(self) -> str:
+    def _status(self, sequence: int) -> str:
         session = self._session
         pilot = session.pilot
         learner = pilot.learner
-        fields = [  # in the order of the host's `Status`
+        fields = [
+            sequence,  # and then in the order of the host's `Status`
             session.mode,
             session.flags,
             session.steps,
