@@ -13,7 +13,7 @@ from ravqbot.worlds import World
 from ravqbot_shared import protocol, records
 from ravqbot_shared.protocol import FOREVER
 from support.mishaps import ask_over_uart
-from support.rig import rig
+from support.rig import blank_flash, rig
 from support.robots import robot
 
 
@@ -51,6 +51,7 @@ def test_a_clone_that_loses_one_ping_is_not_taken_to_have_lost_several(tmp_path)
 def test_with_only_soft_interrupts_no_request_is_read_while_an_echo_is_due(monkeypatch, tmp_path):
     """As on an ESP32. Each request here sets off a collection, which holds a soft interrupt up for milliseconds."""
     chosen = robot("pico-3", teacher=tmp_path / "eager.py")
+    blank_flash()  # which is made on an unaltered chip
     monkeypatch.setitem(CHIPS, "rp2040", replace(CHIPS["rp2040"], rp2=False))
     eager = "import gc\ngc.threshold(200)\ndef teach(ranges):\n    return 0, 0\n"
     (tmp_path / "eager.py").write_text(eager)
