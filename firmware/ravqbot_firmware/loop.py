@@ -146,7 +146,9 @@ class Loop:
         if session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
             self._listen(ticks_add(due_ms, -_MARGIN_MS))
         channels = self._channels
-        self._alert = bool(len(channels) > 1 or self._commands.due or channels[0].unsent or session.steerer != NOBODY)
+        # With soft interrupts, a lost echo leaves its ping no time to listen, so every wait must.
+        always = self._soft_irq or len(channels) > 1 or session.steerer != NOBODY
+        self._alert = bool(always or self._commands.due or channels[0].unsent)
 
     def _listen(self, until_ms: int) -> None:
         """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
