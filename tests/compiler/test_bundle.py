@@ -8,7 +8,10 @@ from ravqbot.teachers import TEACHERS
 from support.robots import robot
 
 
-@pytest.mark.parametrize("architecture", ["armv6m", "armv7emsp", "xtensawin", "rv32imc"])
+@pytest.mark.parametrize(
+    "architecture",
+    ["armv6m", *(pytest.param(name, marks=pytest.mark.long) for name in ("armv7emsp", "xtensawin", "rv32imc"))],
+)
 def test_the_firmware_compiles_without_a_message(architecture):
     presets = [None, *(path.stem for path in PRESETS.glob("*.toml"))]
     robots = [

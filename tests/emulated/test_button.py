@@ -71,7 +71,13 @@ def test_a_press_never_sets_aside_a_model_that_does_not_load(tmp_path, capsys):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(1000, 1005), *(pytest.param(range(n, n + 10), marks=long) for n in range(2000, 2200, 10))], ids=str
+    "seeds",
+    [
+        range(1000, 1002),
+        pytest.param(range(1002, 1005), marks=long),
+        *(pytest.param(range(n, n + 10), marks=long) for n in range(2000, 2200, 10)),
+    ],
+    ids=str,
 )
 def test_no_press_is_lost_and_none_teaches_a_trained_robot(tmp_path, seeds):
     """Each odd press starts a run, which begins a log, and each even one ends it. Both are followed by writes."""

@@ -195,6 +195,7 @@ def test_a_virtual_robots_file_is_neither_shared_nor_mistaken(ravqbot):
     assert Path("notes.txt").read_text() == "mine"
 
 
+@pytest.mark.long
 def test_a_run_is_detached_and_stopped_and_the_model_shown_and_reset(ravqbot, served):
     port = ("--port", served)
     assert "no model yet" in ravqbot("model", "show", *port, status=1).stderr

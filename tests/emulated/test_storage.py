@@ -57,7 +57,12 @@ def cuts_while_teaching(steps):
 
 @pytest.mark.parametrize(
     "steps, point",
-    [*((170, point) for point in range(3)), *(pytest.param(660, point, marks=long) for point in range(100))],
+    [
+        (170, 0),
+        (170, 1),
+        pytest.param(170, 2, marks=long),
+        *(pytest.param(660, point, marks=long) for point in range(100)),
+    ],
 )
 def test_a_power_cut_costs_at_most_20_s_of_log_and_of_teaching(tmp_path, steps, point):
     torn, elapsed_s = cuts_while_teaching(steps)[point]
@@ -239,7 +244,8 @@ def test_the_next_command_says_once_that_a_run_was_cut_short(capsys):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs signals")
-@pytest.mark.parametrize("name", ["SIGHUP", pytest.param("SIGTERM", marks=long), pytest.param("SIGKILL", marks=long)])
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM", "SIGKILL"])
+@long
 def test_a_virtual_robot_that_is_killed_keeps_what_it_had_written(ravqbot, name):
     command = [sys.executable, "-m", "ravqbot", "run", "--port", "emu:pico.img", "--teach", "5000"]
     with subprocess.Popen(command) as process:

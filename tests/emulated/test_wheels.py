@@ -21,7 +21,6 @@ from support.rig import Rig, rig
 from support.robots import robot
 
 RP2040S = [path.stem for path in sorted(PROFILES.glob("*.toml")) if load_profile(path.stem).chip == "rp2040"]
-ONE_OF_EACH_SCHEME = ("pico-5", "xrp-beta", "picogo")
 OPEN_FLOOR = World(name="open", start=(0, 0, 0), walls=[(-9, -9, -9, 9)])
 ROUGH = ["weak-left:0.15", "dead-band:0.3"]
 long = pytest.mark.long
@@ -55,9 +54,7 @@ def assert_turns_on_the_spot_and_drives_straight(r, least_pace=0.9):
     r.request("stop")
 
 
-@pytest.mark.parametrize(
-    "board", [pytest.param(name, marks=() if name in ONE_OF_EACH_SCHEME else long) for name in RP2040S]
-)
+@pytest.mark.parametrize("board", [pytest.param(name, marks=() if name == "pico-5" else long) for name in RP2040S])
 def test_every_profile_turns_on_the_spot_and_drives_straight(board):
     with rig(robot(board)) as r:
         assert_turns_on_the_spot_and_drives_straight(r)

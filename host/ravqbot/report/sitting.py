@@ -44,7 +44,7 @@ def _goes_on(before: Log, log: Log) -> bool:
         and before.world == log.world
         and (before.poses is None) == (log.poses is None)
     )
-    return bool(alike and log.start.learner().digest() == before.digests[-1])
+    return bool(alike and before.digest_of(log.start.learner()) == before.digests[-1])
 
 
 def scene_of(chain: list[Log], advance: Advance) -> Scene:
