@@ -137,31 +137,42 @@ def _by_encoder(console: Console, robot: Robot, wheel: int, duty: float, seconds
     return ticks if ticks > 15 else 0  # a kick alone gives a few
 
 
+class _Passes:
+    """When the wall came round in front of one sonar."""
+
+    def __init__(self, now_s: float) -> None:
+        self.times_s: list[float] = []
+        self._seen_s = now_s
+        self._echoes: list[tuple[float, int]] | None = None  # of this pass; the one that it starts in is not whole
+
+    def hear(self, now_s: float, range_mm: int) -> None:
+        if range_mm < WALL_MM:
+            self._seen_s = now_s
+            if self._echoes is not None:
+                self._echoes.append((now_s, range_mm))
+        elif now_s - self._seen_s > 0.35:  # longer than a lost ping
+            if self._echoes and len(self._echoes) > 2:
+                times_s, ranges_mm = np.transpose(self._echoes)
+                # Weights that fade to nothing find the middle of a pass more finely than its ends could.
+                weights = np.clip(np.sort(ranges_mm)[1] + WALL_DEPTH_MM - ranges_mm, 1, WALL_DEPTH_MM)
+                self.times_s.append(np.average(times_s, weights=weights))
+            self._echoes = []
+
+
 def _by_sonar(console: Console, robot: Robot, wheel: int, duty: float, turns: int) -> float:
     """Pivot on the other wheel, and time the wall as it comes round."""
-    front = min(range(len(robot.profile.ranges)), key=lambda index: abs(robot.profile.ranges[index].heading_deg))
-    duties, link = [duty * (wheel == side) for side in (0, 1)], console.link
-    began_s = seen_s = link.time_s
-    passes_s: list[float] = []
-    echoes: list[tuple[float, int]] | None = None  # of the pass in progress; the one that it starts in is not whole
-    while len(passes_s) <= turns and link.time_s - (passes_s or [began_s])[-1] < LONGEST_TURN_S:
-        range_mm = _power(console, duties, 5).readings[front]
-        if range_mm < WALL_MM:
-            seen_s = link.time_s
-            if echoes is not None:
-                echoes.append((seen_s, range_mm))
-        elif link.time_s - seen_s > 0.35:  # longer than a lost ping
-            if echoes and len(echoes) > 2:
-                times_s, ranges_mm = np.transpose(echoes)
-                # Weights that fade to nothing find the middle of a pass more finely than its ends could.
-                nearest_mm = np.sort(ranges_mm)[1]
-                passes_s.append(
-                    np.average(times_s, weights=np.clip(nearest_mm + WALL_DEPTH_MM - ranges_mm, 1, WALL_DEPTH_MM))
-                )
-            echoes = []
+    duties, link, ranges = [duty * (wheel == side) for side in (0, 1)], console.link, robot.profile.ranges
+    began_s, sonars = link.time_s, [_Passes(link.time_s) for _ in ranges]
+    front_s = sonars[min(range(len(ranges)), key=lambda index: abs(ranges[index].heading_deg))].times_s
+    while len(front_s) <= turns and link.time_s - (front_s or [began_s])[-1] < LONGEST_TURN_S:
+        for sonar, range_mm in zip(sonars, _power(console, duties, 5).readings, strict=False):
+            sonar.hear(link.time_s, range_mm)
     # Back to where it faced the wall, or each pivot would walk it further from its place.
-    _hold(console, robot, [-duty for duty in duties], link.time_s - (passes_s or [began_s])[-1])
-    return turns / (passes_s[-1] - passes_s[0]) if len(passes_s) > turns else 0
+    _hold(console, robot, [-duty for duty in duties], link.time_s - (front_s or [began_s])[-1])
+    if len(front_s) <= turns:
+        return 0
+    # Sonars that take turns each catch a pass in only a few pings, so all of them time it.
+    return float(np.median([1 / np.diff(each.times_s).mean() for each in sonars if len(each.times_s) > turns]))
 
 
 def _asked_dead_band(console: Console, robot: Robot, wheel: int, witness: Witness) -> float:
