@@ -17,10 +17,11 @@ from ravqbot.data.log import load_log
 from ravqbot.emulator.port import VirtualPort
 from ravqbot.robot import RobotChoice
 from ravqbot_shared.formats import FOLDER, MODEL_FILE
-from ravqbot_shared.records import HALTED
+from ravqbot_shared.records import HALTED, TEACH
 
 SEED = 4242
 STEPS = 6000  # ten minutes
+TIMED = range(200, 1200)  # the steps round which the loop is timed
 MEASURE_HEAP = """import gc, json
 gc.collect()
 before = gc.mem_alloc()
@@ -33,10 +34,11 @@ HEAP = "(lambda: gc.collect() or gc.mem_alloc() - before)"
 
 
 def on_the_robot(folder: Path) -> None:
+    robot = RobotChoice().load()
     with connect(PortChoice(f"emu:{folder}/pico.img"), flashed=True) as link:
         assert isinstance(link, VirtualPort)
         with paused(link) as repl:
-            repl.upload(MODEL_FILE, cases.full_model(RobotChoice().load()).encode())
+            repl.upload(MODEL_FILE, cases.full_model(robot).encode())
             bench = Workbench(repl)
             kernels = cases.step_case("step")(bench, SEED) | cases.network_case(16, 8, 2)(bench, SEED)
             ravqs = [cases.ravq_case(bench, SEED + offset) for offset in range(5)]
@@ -52,10 +54,10 @@ def on_the_robot(folder: Path) -> None:
         chip.on_flash_operation = on_flash_operation
         console.attach()
         console.request("run", STEPS, 0)
-        link.wait(20)
+        link.wait(TIMED.start / 10)
         began_s = chip.busy_s
-        link.wait(100)
-        period_us = (chip.busy_s - began_s) * 1e3
+        link.wait(len(TIMED) / 10)
+        period_us = (chip.busy_s - began_s) * 1e6 / len(TIMED)
         pings_s.clear()
         began_s, polled_s = chip.busy_s, chip.time_s
         for _ in range(300):
@@ -76,7 +78,11 @@ def on_the_robot(folder: Path) -> None:
         heap_kib = repl.call(HEAP) / 1024
         repl.run("import ravqbot_journal")
         journal_kib = repl.call(HEAP) / 1024 - heap_kib
-    log = load_log(folder)
+        log = load_log(folder)
+        # The steps of that very stretch, timed by themselves, are what is taken from the period.
+        steps_us = Workbench(Repl(link)).run_steps(log.model, robot.pilot_config(), TEACH, log.readings[: TIMED.stop])[
+            0
+        ]
     step_bytes = (log.path.stat().st_size - len(log.model.encode())) / STEPS
     bursts = np.split(moving_s, np.flatnonzero(np.diff(moving_s) > 0.1) + 1)
     ravq_us = [max(each[f"ravq_18_5_32{which}_us"] for each in ravqs) for which in ("", "_worst")]
@@ -86,7 +92,7 @@ def on_the_robot(folder: Path) -> None:
         ("Log, bytes a step", step_bytes, 13, 9),
         ("Teaching step, mean, us", kernels["step_us"], 1500, 900),
         ("Teaching step, worst, us", kernels["step_worst_us"], 2000, 1200),
-        ("The loop round it, us a period", period_us - kernels["step_us"], 1200, 800),
+        ("The loop round it, us a period", period_us - np.mean(steps_us[TIMED.start :]), 1200, 800),
         ("A status request, us", status_us, 3000, 1500),
         ("Train 16-8-2, us", kernels["train_16_8_2_us"], 60, 48),
         ("RAVQ 18/5/32, mean, us, on the slowest of 5 seeds", ravq_us[0], 220, 150),

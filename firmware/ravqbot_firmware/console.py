@@ -16,15 +16,15 @@ _PIECE_BYTES = 63  # less than a USB packet
 
 class Serial:
     def __init__(self, source: Any, sink: Any, is_repl: bool, usb_register: int) -> None:
-        self._source = source
+        self._read = source.readinto
         self._sink = sink
         self._is_repl = is_repl
         self._usb_register = usb_register
         self._endpoint = usb_register and mem32[usb_register] & 0xFFFF
-        self.readable = select.poll()
-        self.readable.register(source, select.POLLIN)
-        self._writable = select.poll()
-        self._writable.register(sink, select.POLLOUT)
+        readable, writable = select.poll(), select.poll()
+        readable.register(source, select.POLLIN)
+        writable.register(sink, select.POLLOUT)
+        self.readable, self._writable = readable.ipoll, writable.ipoll  # unlike `poll`, these allocate nothing
         self._byte = bytearray(1)
         self._line = bytearray(MAX_REQUEST_BYTES)
         self._length = 0
@@ -38,14 +38,10 @@ class Serial:
 
     def pump(self, until_ms: int) -> str | int | None:
         """Move bytes for a moment. Gives a request, "" for a damaged one, a quick status's sequence, or None."""
-        poll, read, cell, line, length = (
-            self.readable.ipoll,
-            self._source.readinto,
-            self._byte,
-            self._line,
-            self._length,
-        )
-        for _ in poll(0):  # unlike `poll`, `ipoll` allocates nothing
+        poll = self.readable
+        for _ in poll(0):
+            read, cell = self._read, self._byte
+            line, length = self._line, self._length
             while True:
                 read(cell)
                 byte = cell[0]
@@ -69,7 +65,7 @@ class Serial:
             self._length = length
         # A write that does not fit blocks for half a second, and a poll promises room for only one byte.
         # But if the endpoint has moved since our last write began, then a packet's worth has left the buffer.
-        while self.unsent and next(self._writable.ipoll(0), None) and ticks_diff(until_ms, ticks_ms()) > 0:
+        while self.unsent and next(self._writable(0), None) and ticks_diff(until_ms, ticks_ms()) > 0:
             endpoint = self._usb_register and mem32[self._usb_register] & 0xFFFF
             size = 1 if endpoint == self._endpoint else min(self.unsent, _PIECE_BYTES)
             self._endpoint = endpoint

@@ -18,17 +18,16 @@ from ravqbot_shared.selftest import known_answer
 
 from .console import Serial, open_channels
 from .drivers.button import Button
-from .drivers.led import DISK_FULL_PATTERN, FAULT_PATTERN, HOLD_PATTERNS, MODE_PATTERNS, Led
+from .drivers.led import BEAT_BITS, DISK_FULL_PATTERN, FAULT_PATTERN, HOLD_PATTERNS, MODE_PATTERNS, Led
 from .drivers.motors import Motors, Wheel
 from .drivers.senses import Senses
 from .drivers.sonars import Sonars
 from .drivers.switch import Switch
 from .drivers.watchdog import Watchdog
 from .loader import load_kernels
-from .session import Session
+from .session import WROTE_FILES, Session
 from .store import Store, read_config, read_skills
 
-_KICK_MS = 20
 _MARGIN_MS = 4  # the longest that one request, reply or handshake takes
 _LAST_CALL_MS = 12  # before a deadline, to hear the latest from a person who steers
 _COLLECT_MS = 16  # the longest that a collection takes
@@ -38,14 +37,11 @@ _BACKLOG_MS = 100  # enough to read all that a console can have sent during a wr
 
 class Loop:
     def __init__(self, config: BoardConfig, motors: Motors) -> None:
-        self._pings = config["pings"]
-        self._ping_ms = config["ping_ms"]
+        self._schedule = config["schedule"]
         self._period_ms = config["period_ms"]
-        self._steps_in_ping = config["steps_in_ping"]
 
         self._channels = open_channels(config["uart"], config["usb_register"])
         self._turn = self._litter = 0
-        self._alert = True  # a console may need attention
         if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
             __import__("ravqbot_wifi").serve(self._channels)
 
@@ -57,7 +53,6 @@ class Loop:
         self._led = Led(config["led"])
         self._soft_irq = not config["hard_irq"]
         self._teacher = config["pilot"]["teacher"]["file"]
-        self._kick_end_ms: int | None = None
         self._session = session = Session(config, learner, motors, self._sonars)
         self._commands = Commands(session)
         session.store.load_model()
@@ -65,7 +60,7 @@ class Loop:
             _recover(session.store)
         self._sonars.forget()
         session.fault = session.store.model_fault if passed else "self-test"
-        self._extras = config["extras"] and __import__("ravqbot_extras").Extras(config, session)
+        self._extras = __import__("ravqbot_extras").Extras(config, session) if config["extras"] else None
         config.clear()  # type: ignore[attr-defined]  # a stale word on the stack could keep all of it from the collector
         _shed_constructors(learner)
 
@@ -83,9 +78,10 @@ class Loop:
                 else:
                     session.stop("exception", _describe(error))
                 # A driver may fail again in every step, and the console must still be heard.
-                self._led.show(FAULT_PATTERN)
-                self._alert = True
-                self._wait(ticks_ms(), self._period_ms)
+                self._led.show(FAULT_PATTERN >> (ticks_ms() >> BEAT_BITS & 15) & 1)
+                due_ms = ticks_add(ticks_ms(), self._period_ms)
+                self._attend(due_ms)
+                _sleep_until(due_ms)
 
     def close(self) -> None:
         self._session.stop()
@@ -95,49 +91,62 @@ class Loop:
         self._led.show(0)
 
     def _step_for_ever(self) -> None:
-        sonars, wait, poll = self._sonars, self._wait, self._channels[0].readable.ipoll
-        fire, collect, pings, ping_ms = sonars.fire, sonars.collect, self._pings, self._ping_ms
-        rest_ms = self._period_ms - pings * ping_ms
+        """All that happens in every period is in this one frame, since a call takes as long as ten lines."""
+        session, sonars, commands, extras = self._session, self._sonars, self._commands, self._extras
+        button, motors, store, step = session.button, session.motors, session.store, session.step
+        sweep, poll, schedule = sonars.sweep().send, self._channels[0].readable, self._schedule
+        alert, heard, kicking, frozen, was_lit = True, True, False, None, -1
         due_ms = ticks_ms()
         while True:
-            if self._steps_in_ping:  # the echo is timed by a hard interrupt, which a step does not delay
-                fire()
-                for index in range(self._steps_in_ping):
-                    if next(poll(0), None):
-                        self._alert = True
-                    due_ms = wait(due_ms, self._period_ms)
-                    if index + 1 == self._steps_in_ping:
-                        collect()
-                    self._step()
-                continue
-            for index in range(pings):
-                fire()
-                # Requests are carried out just before a step, so while none comes, only the last ping listens.
-                if index + 1 == pings and next(poll(0), None):
-                    self._alert = True
-                due_ms = wait(due_ms, ping_ms)
-                collect()
-            self._step()
-            if not pings:
-                self._alert = True
-            due_ms = wait(due_ms, rest_ms)
+            for pings, peeks, steps, duration_ms in schedule:
+                if pings:
+                    sweep(frozen)
+                    frozen = None
+                if steps and not sonars.unread:
+                    if heard:
+                        commands.serve()
+                        alert, heard = True, False
+                    while (button.down or button.head != button.tail) and (
+                        asked := button.take(session.mode != IDLE or session.twitch_steps > 0)
+                    ):
+                        session.press(asked)
+                    now_ms = ticks_ms()  # a step begins with its readings
+                    if extras is not None:
+                        extras.sense()
+                    step(now_ms)
+                    if session.wrote:
+                        self._catch_up()
+                        alert = frozen = True
+                    if button.down:
+                        pattern = HOLD_PATTERNS[button.asking()]
+                    elif session.fault:
+                        pattern = FAULT_PATTERN
+                    else:
+                        pattern = MODE_PATTERNS[session.mode] ^ DISK_FULL_PATTERN * store.full
+                    if (lit := pattern >> (now_ms >> BEAT_BITS & 15) & 1) != was_lit:
+                        self._led.show(was_lit := lit)
+                    if extras is not None:
+                        extras.finish()
+                    kicking = motors.kicking
+                if peeks:
+                    for _ in poll(0):
+                        alert = True
 
-    def _wait(self, since_ms: int, duration_ms: int) -> int:
-        """Sleep until a deadline, and return it. After an overrun, the schedule starts again from now."""
-        due_ms = ticks_add(since_ms, duration_ms)
-        if self._kick_end_ms is not None and ticks_diff(due_ms, self._kick_end_ms) >= 0:
-            _sleep_until(self._kick_end_ms)
-            self._kick_end_ms = None
-            self._session.motors.end_kick()
-        if self._alert:
-            self._attend(due_ms)
-        left_ms = ticks_diff(due_ms, ticks_ms())
-        if left_ms < 0:
-            return ticks_ms()
-        sleep_ms(left_ms)
-        return due_ms
+                due_ms = ticks_add(due_ms, duration_ms)
+                if kicking and ticks_diff(due_ms, motors.kick_end_ms) >= 0:
+                    _sleep_until(motors.kick_end_ms)
+                    kicking = False
+                    motors.end_kick()
+                if alert:
+                    alert = self._attend(due_ms)
+                    heard = commands.busy
+                left_ms = ticks_diff(due_ms, ticks_ms())
+                if left_ms < 0:  # after an overrun, the schedule starts again from now
+                    due_ms = ticks_ms()
+                sleep_ms(left_ms)
 
-    def _attend(self, due_ms: int) -> None:
+    def _attend(self, due_ms: int) -> bool:
+        """Listen to the consoles until then. True if they may need that in the next wait too."""
         session = self._session
         # Reading a request can set off a collection, and a soft interrupt would time the echo only after that.
         while self._soft_irq and self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
@@ -148,7 +157,7 @@ class Loop:
         channels = self._channels
         # With soft interrupts, a lost echo leaves its ping no time to listen, so every wait must.
         always = self._soft_irq or len(channels) > 1 or session.steerer != NOBODY
-        self._alert = bool(always or self._commands.due or channels[0].unsent)
+        return bool(always or self._commands.due or channels[0].unsent)
 
     def _listen(self, until_ms: int) -> None:
         """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
@@ -173,39 +182,15 @@ class Loop:
             self._litter += 1
             quiet = 0
 
-    def _step(self) -> None:
-        session, button, extras = self._session, self._session.button, self._extras
-        if self._sonars.unread:
-            return
-        if self._commands.busy:
-            self._alert = True
-            self._commands.serve()
-        while (button.down or button.head != button.tail) and (
-            asked := button.take(session.mode != IDLE or session.twitch_steps > 0)
-        ):
-            session.press(asked)
-        now_ms = ticks_ms()  # a step begins with its readings
-        if extras:
-            extras.sense()
-        session.step(now_ms)
-        if session.littered:
-            session.littered, self._litter, self._alert = False, self._litter + _MAX_LITTER // 16, True
-        if session.wrote:
-            session.wrote = False
-            self._sonars.skips = True  # the write has spoilt any ping that is under way
+    def _catch_up(self) -> None:
+        session = self._session
+        wrote, session.wrote = session.wrote, 0
+        if wrote & WROTE_FILES:
             self._listen(ticks_add(ticks_ms(), _BACKLOG_MS))
             self._commands.serve()
             session.await_fresh_word()
-            self._alert = True
-        self._kick_end_ms = ticks_add(ticks_ms(), _KICK_MS) if session.motors.kicking else None
-        if button.down:
-            self._led.show(HOLD_PATTERNS[button.asking()])
         else:
-            self._led.show(
-                FAULT_PATTERN if session.fault else MODE_PATTERNS[session.mode] ^ DISK_FULL_PATTERN * session.store.full
-            )
-        if extras:
-            extras.finish()
+            self._litter += _MAX_LITTER // 16
 
 
 def _recover(store: Store) -> None:

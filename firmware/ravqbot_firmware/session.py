@@ -4,7 +4,7 @@ import gc
 from collections.abc import Callable
 from time import ticks_diff, ticks_ms, ticks_us
 
-import micropython
+from micropython import heap_lock, heap_unlock, kbd_intr
 
 from ravqbot_shared.behaviour import MIN_TAUGHT_STEPS, Behaviour
 from ravqbot_shared.config import BoardConfig, Fault
@@ -21,6 +21,8 @@ from .drivers.sonars import Sonars
 from .drivers.watchdog import Watchdog
 from .store import Store, read_config
 
+WROTE_FILES = 1
+_WROTE_JOURNAL = 2
 _MAX_LATE_STEPS = 5
 
 
@@ -40,9 +42,12 @@ class Session(Modes):
             self._release = stream.read()
 
         self._busy_us = self._interval_ms = self._late_steps = self.twitch_steps = 0
-        self.wrote = self.littered = False  # the loop clears them
+        # With the heap locked, calls take their frames from the stack, which is quicker. A user's code may allocate.
+        self._locks_heap = not config["runs_own_code"]
+        self._late_ms = 3 * self._period_ms // 2
+        self.wrote = 0  # the loop clears it
         self._greeted = False
-        self._steps_left = self._drive_steps = 0
+        self._end_steps = self._drive_steps = 0
         self._now_ms = self._stepped_ms = ticks_ms()
 
     def start(self, teach_steps: int, drive_steps: int, steerer: int) -> None:
@@ -58,32 +63,31 @@ class Session(Modes):
         self.pilot.teacher.close()
         self.pilot = Pilot(read_config("robot")["pilot"], self.pilot.learner)
         self.senses.begin()
-        self._steps_left, self._drive_steps = teach_steps or drive_steps, drive_steps
+        self._end_steps, self._drive_steps = teach_steps or drive_steps, teach_steps and drive_steps
         self.steerer = steerer
         self._block.advance()
         self.steps = self._late_steps = self._block.first_step = 0
         # Ctrl-C now arrives through the console, between steps, so it cannot catch the learner half updated.
-        micropython.kbd_intr(-1)
+        kbd_intr(-1)
         self.mode = mode
         self._write(self.store.open_run)
-        self.wrote = False
+        self.wrote = 0
 
     def _hand_over(self) -> None:
-        """From teaching to driving."""
-        if self._drive_steps:
+        """To driving, if that is still to come."""
+        drive_steps, self._drive_steps = self._drive_steps, 0
+        if drive_steps:
             self._write(self._save)
-        if self._drive_steps and self._may_enter(DRIVE):
-            self.mode, self._steps_left = DRIVE, self._drive_steps
+        if drive_steps and self._may_enter(DRIVE):
+            self.mode, self._end_steps = DRIVE, drive_steps if drive_steps == FOREVER else self.steps + drive_steps
         else:
             self.stop()
 
     def press(self, asked: int) -> None:
         if asked == FORGET_HOLD:
             self.manage("forget", "")
-        elif self.mode == TEACH:
+        elif self.mode != IDLE or self.twitch_steps:
             self._hand_over()
-        elif self.mode == DRIVE or self.twitch_steps:
-            self.stop()
         else:
             # A model that would not load may be a trained one, so it too is replaced only on purpose.
             new = self.pilot.learner.taught_steps[0] < MIN_TAUGHT_STEPS and not self.store.model_fault
@@ -91,12 +95,12 @@ class Session(Modes):
 
     def stop(self, fault: Fault = "", detail: str = "") -> None:
         super().stop(fault, detail)
-        self.twitch_steps = 0
+        self.twitch_steps = self._drive_steps = 0
         if self.mode != IDLE:
             self.mode = IDLE
             self._write(self._save)
             self._write(self.store.close_run)
-            micropython.kbd_intr(3)
+            kbd_intr(3)
         self.motors.coast()
         self._watchdog.pause()
 
@@ -128,19 +132,64 @@ class Session(Modes):
         return f"{int(self.store.can_undo)} {self.store.skills}"
 
     def gauges(self) -> list[int]:
-        store, ticks = self.store, [encoder.ticks for encoder in self.senses.encoders] or [0, 0]
-        return [self._busy_us, store.free_bytes >> 10, int(store.full), self.twitch_steps, self._interval_ms] + ticks
+        store, encoders = self.store, self.senses.encoders
+        left, right = (encoders[0].ticks, encoders[1].ticks) if encoders else (0, 0)
+        return [
+            self._busy_us,
+            store.free_bytes >> 10,
+            int(store.full),
+            self.twitch_steps,
+            self._interval_ms,
+            left,
+            right,
+        ]
 
     def step(self, now_ms: int) -> None:
-        self._interval_ms, self._now_ms = ticks_diff(now_ms, self._now_ms), now_ms
-        self.flags = self.senses.flags()
-        if self.mode != IDLE:
-            self._watchdog.feed()
-            if self.button.down or (self.steerer != NOBODY and self._waits_for_person()):
-                self._brake()
-            else:
-                self._pilot_step()
-        elif self.twitch_steps:
+        self._interval_ms = interval_ms = ticks_diff(now_ms, self._now_ms)
+        self._now_ms = now_ms
+        flags, mode = self.senses.flags(), self.mode
+        if mode == IDLE:
+            self.flags = flags
+            self._idle()
+            return
+        self._watchdog.feed()
+        if self.button.down or (self.steerer != NOBODY and self._waits_for_person()):
+            self.flags = flags
+            self._brake()
+            return
+
+        pilot, locks, began_us = self.pilot, self._locks_heap, ticks_us()
+        guard = pilot.guard
+        steps = self.steps + 1
+        if locks:
+            heap_lock()
+        try:
+            pilot.learner.clean()
+            pilot.step(mode | flags, self._person)
+            self.motors.drive(guard.forward, guard.turn)
+            self._busy_us = busy_us = ticks_diff(ticks_us(), began_us)
+            full = self._block.add(pilot, ticks_diff(now_ms, self._stepped_ms) if steps > 1 else 0, busy_us)
+        finally:
+            if locks:
+                heap_unlock()
+        self.flags = flags = pilot.flags
+        self.steps, self._stepped_ms = steps, now_ms
+        if full:
+            self._keep_block()
+
+        # The guard's distances assume the period. One late step follows every write.
+        self._late_steps = late_steps = self._late_steps + 1 if interval_ms > self._late_ms else 0
+        if late_steps == _MAX_LATE_STEPS:
+            self.stop("late", str(interval_ms))
+        elif flags & SONAR_FAULT and self._check_sonars():
+            return
+        elif flags & OFF_LINE and self.steerer == NOBODY:  # a person would steer it back
+            self.stop("lost")
+        elif steps == self._end_steps:
+            self._hand_over()
+
+    def _idle(self) -> None:
+        if self.twitch_steps:
             self._watchdog.feed()
             self.twitch_steps -= 1
             if self.twitch_steps == 1:
@@ -151,41 +200,12 @@ class Session(Modes):
             self._greeted = False
             self.store.forget_cut_runs()  # the host has been told
 
-    def _pilot_step(self) -> None:
-        pilot, now_ms, began_us = self.pilot, self._now_ms, ticks_us()
-        guard = pilot.guard
-        pilot.learner.clean()
-        pilot.step(self.mode | self.flags, self._person)
-        self.motors.drive(guard.forward, guard.turn)
-        self.flags = flags = pilot.flags
-        self._busy_us = busy_us = ticks_diff(ticks_us(), began_us)
-        interval_ms = abs(ticks_diff(now_ms, self._stepped_ms)) if self.steps else 0
-        self._stepped_ms = now_ms
-        self.steps += 1
-        if self._block.add(pilot, interval_ms, busy_us):
-            self._keep_block()
-
-        # The guard's distances assume the period. One late step follows every write.
-        self._late_steps = self._late_steps + 1 if 2 * self._interval_ms > 3 * self._period_ms else 0
-        if self._late_steps == _MAX_LATE_STEPS:
-            self.stop("late", str(self._interval_ms))
-        elif flags & SONAR_FAULT and self._check_sonars():
-            return
-        elif flags & OFF_LINE and self.steerer == NOBODY:  # a person would steer it back
-            self.stop("lost")
-        elif self._steps_left != FOREVER:
-            self._steps_left -= 1
-            if not self._steps_left and self.mode == TEACH:
-                self._hand_over()
-            elif not self._steps_left:
-                self.stop()
-
     def _keep_block(self) -> None:
         store = self.store
         if self.pilot.guard.hold:  # something is near
             self._brake()
         if store.log and store.journal and store.journal.add(self._block):
-            self._sonars.skips = self.littered = True
+            self.wrote |= _WROTE_JOURNAL
         elif store.log or self.pilot.learner.taught_steps[0] != store.saved_taught_steps:
             self._write(self._save)
         self._block.advance()
@@ -222,4 +242,4 @@ class Session(Modes):
         write()
         self.button.writing = False
         gc.collect()  # now, so that it need not happen on the move
-        self.wrote = True
+        self.wrote |= WROTE_FILES

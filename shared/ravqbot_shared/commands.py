@@ -1,5 +1,6 @@
 """Carry out the console's requests, for a board or a simulated robot. docs/formats.md lists them."""
 
+import io
 from typing import TYPE_CHECKING
 
 from .modes import NOBODY
@@ -21,6 +22,7 @@ class Commands:
         self._session = session
         self._waiting: list[tuple[str, str, list[int]]] = []
         self._last_sequence = 0
+        self._text = io.StringIO()
         self.busy = False  # something is still to be served
         self._asked: dict[Channel, tuple[int, str]] = {}  # these are answered only after the next `serve`
         self.due: dict[Channel, tuple[int, str]] = {}
@@ -86,7 +88,7 @@ class Commands:
         session = self._session
         pilot = session.pilot
         learner = pilot.learner
-        fields = [
+        fields = (
             sequence,  # and then in the order of the host's `Status`
             session.mode,
             session.flags,
@@ -101,11 +103,14 @@ class Commands:
             pilot.blocked_steps,
             session.steerer,
             learner.lines,
-        ]
-        # One call writes every number, several times as fast as a call for each.
-        fields += session.gauges()
-        fields.extend(learner.raw)
-        return "%d " * len(fields) % tuple(fields) + ";" + session.fault + session.detail
+        )
+        # One buffer serves every reply, since a board takes longer to find room for a text than to write it.
+        text = self._text
+        text.seek(0)
+        print(*fields, end=" ", file=text)
+        print(*session.gauges(), end=" ", file=text)
+        print(*learner.raw, end=" ;", file=text)
+        return text.getvalue()[: text.tell()] + session.fault + session.detail
 
 
 def _command(number: int) -> int:

@@ -140,7 +140,7 @@ class WheelConfig(TypedDict):
 class MotorsConfig(TypedDict):
     scheme: str
     wheels: list[WheelConfig]  # left and right
-    enable_pins: list[int]
+    enable_pin: int | None
     pwm_hz: int
     max_duty: int
 
@@ -167,6 +167,10 @@ class ExtrasConfig(TypedDict):
     names: list[str]  # of the readings
 
 
+# A part of the loop: whether it turns the sonars on by one, looks for a request and takes a step; then a sleep, in ms.
+Slot = tuple[int, int, int, int]
+
+
 class BoardConfig(TypedDict):
     seed: int
     known_answer: int
@@ -174,9 +178,10 @@ class BoardConfig(TypedDict):
     pilot: PilotConfig
     motors: MotorsConfig
     period_ms: int
-    ping_ms: int
+    schedule: list[Slot]
     pings: int  # in a step
-    steps_in_ping: int  # if a step is too short for a ping; otherwise 0
+    sonar_rests: bool  # a lone one sits out every other turn
+    runs_own_code: bool
     dead_turns: int  # a sonar's turns in about a second
     max_range_mm: int
     sonars: list[tuple[str, int, int]]  # name, trigger and echo

@@ -65,13 +65,13 @@ class Pilot:
             flags |= TAUGHT
         self.teacher_forward, self.teacher_turn = forward, turn
 
-        if recovery:
+        if recovery is not None:
             flags |= recovery.step(readings, flags, guard.forward, guard.turn)
         if flags & (TAUGHT | TEACH) and not flags & _NO_LESSON:
             flags |= LEARNED
         flags |= learner.step(flags, forward, turn)
 
-        if recovery and flags & RECOVERING:
+        if flags & RECOVERING and recovery:
             forward, turn = recovery.forward, recovery.turn
         elif not flags & TAUGHT:
             forward, turn = learner.forward, learner.turn

@@ -17,7 +17,7 @@ def _checksum(body: bytes) -> bytes:
 def seal(text: str) -> bytes:
     body = text.encode()
     # The first newline ends whatever noise came before.
-    return b"\n" + body + b"*" + _checksum(body) + b"\n"
+    return b"".join((b"\n", body, b"*", _checksum(body), b"\n"))
 
 
 def unseal(line: bytes) -> "str | None":

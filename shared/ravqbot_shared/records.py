@@ -95,9 +95,9 @@ class Block:
             busy_us,
             learner.digest(),
         )
-        self.count += 1
-        self.full = self.count == self.capacity or bits > self._most_bits
-        return self.full
+        self.count = count = self.count + 1
+        self.full = full = count == self.capacity or bits > self._most_bits
+        return full
 
     def advance(self) -> None:
         """Begin the next block, once this one has been written."""

@@ -1,9 +1,8 @@
 """The LED. A pattern has a bit for each 128 ms of two seconds."""
 
-from time import ticks_ms
-
 from machine import Pin, bitstream
 
+BEAT_BITS = 7
 MODE_PATTERNS = (0x0001, 0x0F0F, 0xFFFF)  # idle blips, teach blinks, drive is lit
 HOLD_PATTERNS = (0, 0, 0x0F0F, 0x3333)  # by what the button is asking for
 FAULT_PATTERN = 0x5555
@@ -15,13 +14,10 @@ class Led:
     def __init__(self, config: tuple[int | str, bool, bool] | None) -> None:
         pin, self._neopixel, self._low_lights = config or (None, False, False)
         self._pin = None if pin is None else Pin(pin, Pin.OUT)
-        self._lit = -1
 
-    def show(self, pattern: int) -> None:
-        lit = pattern >> (ticks_ms() >> 7 & 15) & 1
-        if lit == self._lit or not self._pin:
+    def show(self, lit: int) -> None:
+        if not self._pin:
             return
-        self._lit = lit
         if self._neopixel:
             bitstream(self._pin, 0, _WS2812_TIMING_NS, b"\x20\x20\x20" if lit else b"\0\0\0")
         else:

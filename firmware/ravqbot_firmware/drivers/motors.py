@@ -1,5 +1,6 @@
 """Two DC motors behind any of the three common kinds of bridge, or behind a driver in a module of its own."""
 
+from time import ticks_add, ticks_ms
 from typing import Any
 
 from machine import PWM, Pin
@@ -7,6 +8,7 @@ from machine import PWM, Pin
 from ravqbot_shared.config import MotorsConfig, WheelConfig
 
 _HIGH = 65535
+_KICK_MS = 20
 _REVERSING_KICKS = 3
 
 
@@ -17,56 +19,68 @@ class Wheel:
         self.effort = 0  # the duty beyond the dead band; positive drives the robot forward
         self.duty = 0  # the whole of it, as it is wired
         self._kicks, self._forward = 0, True
+        self._steady_duty = 0  # what follows the kick that is under way
         self._invert, self._min_duty, self._max_duty = wheel["invert"], wheel["min_duty"], config["max_duty"]
         pins = [Pin(number, Pin.OUT, value=0) for number in self.pins]
         count = 2 if config["scheme"] == "two-pwm" else 1
-        self._pwms = [PWM(pin, freq=config["pwm_hz"], duty_u16=0) for pin in pins[-count:]]
+        self._pwms = [PWM(pin, freq=config["pwm_hz"], duty_u16=0).duty_u16 for pin in pins[-count:]]
         self._directions = pins[:-count]
 
-    def turn(self, effort: int, raw: bool, may_kick: bool) -> bool:
-        """True if that took a kick, which lasts until the next call. A wheel at rest needs more than one that rolls."""
-        former, duty = self.effort, abs(effort)
-        if effort > 0 >= former or effort < 0 <= former:
-            # One that is reversed may still be rolling, and come to rest only after the first kick.
-            self._kicks = 1 if raw or self._forward == (effort > 0) else _REVERSING_KICKS
-            self._forward = effort > 0
-        self.effort = effort
-        if effort and not raw:
-            duty += self._min_duty
-        kick = self._kicks > 0 and may_kick and effort != 0
-        if kick:
-            self._kicks -= 1
-            duty += duty if raw else self._min_duty
+    def turn(self, effort: int, raw: bool) -> bool:
+        """True if that took a kick, which lasts until `settle`. A wheel at rest needs more than one that rolls."""
+        former, self.effort = self.effort, effort
+        duty = boost = -effort if effort < 0 else effort
+        if effort:
+            if not former or former ^ effort < 0:
+                # One that is reversed may still be rolling, and come to rest only after the first kick.
+                self._kicks = 1 if raw or self._forward == (effort > 0) else _REVERSING_KICKS
+                self._forward = effort > 0
+            if not raw:
+                boost = self._min_duty
+                duty += boost
+            if self._kicks:
+                self._kicks -= 1
+                self._steady_duty = duty
+                self._put(duty + boost)
+                return True
+        self._steady_duty = 0
+        self._put(duty)
+        return False
+
+    def settle(self) -> None:
+        if self._steady_duty:
+            self._put(self._steady_duty)
+
+    def _put(self, duty: int) -> None:
         if duty > self._max_duty:
             duty = self._max_duty
-        backward = (effort < 0) != self._invert
+        backward = (self.effort < 0) != self._invert
         self.duty = -duty if backward else duty
         pwms, directions = self._pwms, self._directions
         if directions:
             directions[-1](backward)
             if len(directions) == 2:
                 directions[0](not backward)
-            pwms[0].duty_u16(duty)
+            pwms[0](duty)
         elif pwms:
             # Slow decay. Between pulses both inputs are high, which keeps the current flowing; both low would end it.
-            pwms[not backward].duty_u16(_HIGH - duty)
-            pwms[backward].duty_u16(_HIGH)
-        return kick
+            pwms[not backward](_HIGH - duty)
+            pwms[backward](_HIGH)
 
     def coast(self) -> None:
-        self.effort = self.duty = 0
+        self.effort = self.duty = self._steady_duty = 0
         for pwm in self._pwms:
-            pwm.duty_u16(0)
+            pwm(0)
 
 
 class Motors:
     def __init__(self, config: MotorsConfig) -> None:
         self.wheels = [Wheel(config, wheel) for wheel in config["wheels"]]
-        self.kicking = False  # the loop soon calls `end_kick`
+        self.kicking = False  # then the loop calls `end_kick` at `kick_end_ms`
+        self.kick_end_ms = ticks_ms()
         self.driver: Any = None  # called after each change of the wheels' duties
-        self._raw = False
         self._held: int | None = None  # the command that the pins already carry out
-        self._enable = [Pin(number, Pin.OUT, value=0) for number in config["enable_pins"]]
+        self._enable = None if config["enable_pin"] is None else Pin(config["enable_pin"], Pin.OUT, value=0)
 
     def drive(self, forward: int, turn: int) -> None:
         """A wheel that is to stand still is braked."""
@@ -76,29 +90,33 @@ class Motors:
             self.apply(
                 forward * left.forward_duty - turn * left.turn_duty,
                 forward * right.forward_duty + turn * right.turn_duty,
+                False,
             )
             if not (self.kicking or self.driver):
                 self._held = command
 
-    def apply(self, left_effort: int, right_effort: int, raw: bool = False, may_kick: bool = True) -> None:
+    def apply(self, left_effort: int, right_effort: int, raw: bool) -> None:
         """With `raw`, the efforts are the whole duties."""
-        self._raw, self._held = raw, None
-        self.kicking = self.wheels[0].turn(left_effort, raw, may_kick) | self.wheels[1].turn(
-            right_effort, raw, may_kick
-        )
-        for pin in self._enable:
-            pin.value(1)
+        left, right = self.wheels
+        self._held = None
+        self.kicking = left.turn(left_effort, raw) | right.turn(right_effort, raw)
+        self.kick_end_ms = ticks_add(ticks_ms(), _KICK_MS)
+        if self._enable:
+            self._enable(1)
         if self.driver:
             self.driver()
 
     def end_kick(self) -> None:
-        if self.kicking:  # and not stopped meanwhile
-            self.apply(self.wheels[0].effort, self.wheels[1].effort, self._raw, False)
+        self.kicking = False
+        for wheel in self.wheels:
+            wheel.settle()
+        if self.driver:
+            self.driver()
 
     def coast(self) -> None:
         self.kicking, self._held = False, None
-        for pin in self._enable:
-            pin.value(0)
+        if self._enable:
+            self._enable(0)
         for wheel in self.wheels:
             wheel.coast()
         if self.driver:

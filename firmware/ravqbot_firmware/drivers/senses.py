@@ -1,5 +1,7 @@
 """The optional parts with which a robot feels its own state: bumpers, wheel encoders and a battery pin."""
 
+from collections.abc import Iterator
+
 from machine import ADC, Pin
 
 from ravqbot_shared.config import BoardConfig
@@ -27,32 +29,36 @@ class _Encoder:
 class Senses:
     def __init__(self, config: BoardConfig, wheels: list[Wheel]) -> None:
         switches = map(Switch, config["bumpers"])
-        self._bumpers = [(each.pin, each.low, each, flag) for each, flag in zip(switches, (BUMP_LEFT, BUMP_RIGHT))]
-        pin, self._min_reading = config["battery"] or (None, 0)
+        self._bumpers = [
+            (each.pin, each.low, each.pad, each, flag) for each, flag in zip(switches, (BUMP_LEFT, BUMP_RIGHT))
+        ]
+        pin, min_reading = config["battery"] or (None, 0)
         # An ESP32's default range is 1 V up to MicroPython 1.25, and 3 V after it.
         options = {"atten": ADC.ATTN_11DB} if hasattr(ADC, "ATTN_11DB") else {}
-        self._battery = None if pin is None else ADC(Pin(pin), **options)
+        battery = None if pin is None else ADC(Pin(pin), **options)
         self.encoders = [_Encoder(number, wheel) for number, wheel in zip(config["encoders"], wheels)]
-        self._stall_steps = _STALL_MS // config["period_ms"]
+        # Call it once a step. Resuming a generator is quicker than making a frame and filling it.
+        self.flags = self._watch(battery, min_reading, _STALL_MS // config["period_ms"]).__next__
 
     def begin(self) -> None:
         for encoder in self.encoders:
             encoder.still_steps = 0
 
-    def flags(self) -> int:
-        """Call once a step."""
-        flags = 0
-        for pin, low, bumper, flag in self._bumpers:
-            if (pin() != low or bumper.pad) and bumper.pressed():  # most are open, and that is quick to see
-                flags |= flag
-        if self._battery and self._battery.read_u16() < self._min_reading:
-            flags |= UNPOWERED
-        for encoder in self.encoders:
-            if encoder.still_steps >= self._stall_steps:  # only a tick clears a stall
-                flags |= STALLED
-            elif abs(encoder.wheel.effort) >= _SURE_EFFORT:
-                encoder.still_steps += 1
-        return flags
+    def _watch(self, battery: ADC | None, min_reading: int, stall_steps: int) -> Iterator[int]:
+        bumpers, encoders = self._bumpers, self.encoders
+        while True:
+            flags = 0
+            for pin, low, pad, bumper, flag in bumpers:
+                if (pin() != low or pad) and bumper.pressed():  # most are open, and that is quick to see
+                    flags |= flag
+            if battery and battery.read_u16() < min_reading:
+                flags |= UNPOWERED
+            for encoder in encoders:
+                if encoder.still_steps >= stall_steps:  # only a tick clears a stall
+                    flags |= STALLED
+                elif abs(encoder.wheel.effort) >= _SURE_EFFORT:
+                    encoder.still_steps += 1
+            yield flags
 
     def close(self) -> None:
         for encoder in self.encoders:

@@ -6,8 +6,8 @@ from ravqbot.hardware import CHIPS, Chip, Motor, Profile, Switch
 from ravqbot.learner import Model
 from ravqbot.robot import Robot
 from ravqbot.teachers import teacher_kind
-from ravqbot_shared.config import BoardConfig, SwitchConfig, WheelConfig
-from ravqbot_shared.records import FULL
+from ravqbot_shared.config import BoardConfig, Slot, SwitchConfig, WheelConfig
+from ravqbot_shared.records import FULL, MIN_PING_MS
 from ravqbot_shared.selftest import known_answer
 
 DEAD_MS = 1000  # without an answer from a sonar
@@ -23,23 +23,24 @@ def board_config(robot: Robot, wifi: bool = False) -> BoardConfig:
     chip = CHIPS[str(profile.chip)]
     if teacher_kind(robot.teacher).controls:
         raise UsageError(f"{robot.teacher} is a model, for `sim` and `compare`. To teach a board by hand, use `teach`.")
-    turn_ms = robot.period_ms * robot.steps_per_ping
+    turn_ms, pilot = robot.period_ms * robot.steps_per_ping, robot.pilot_config()
     return {
         "seed": robot.seed,
         "known_answer": known_answer(Model.fresh(robot.info).learner()),
         "ranges": len(profile.ranges),
-        "pilot": robot.pilot_config(),
+        "pilot": pilot,
         "motors": {
             "scheme": motors.scheme,
             "wheels": [_wheel(profile, *wheel) for wheel in zip(motors.wheels, motors.dead_bands, strict=True)],
-            "enable_pins": [] if motors.enable_pin is None else [motors.enable_pin],
+            "enable_pin": motors.enable_pin,
             "pwm_hz": motors.pwm_hz,
             "max_duty": min(65534, round(65535 * motors.max_duty)),  # 65535 holds the XRP beta's motors
         },
         "period_ms": robot.period_ms,
-        "ping_ms": robot.ping_ms,
+        "schedule": _schedule(robot),
         "pings": robot.pings_per_step,
-        "steps_in_ping": robot.steps_in_ping,
+        "sonar_rests": robot.steps_per_ping > (robot.steps_in_ping or 1),
+        "runs_own_code": bool(robot.scripts or pilot["teacher"]["source"]),
         "dead_turns": max(1, DEAD_MS * robot.pings_per_step // (turn_ms * max(1, len(profile.sonars)))),
         "max_range_mm": profile.max_range_mm,
         "sonars": [(sonar.name, sonar.trigger or 0, sonar.echo or 0) for sonar in profile.sonars],
@@ -55,6 +56,17 @@ def board_config(robot: Robot, wifi: bool = False) -> BoardConfig:
         "wifi": wifi,
         "extras": extras_config(robot),
     }
+
+
+def _schedule(robot: Robot) -> list[Slot]:
+    """Requests are carried out just before a step, so while none comes, one look for them in a period is enough."""
+    period_ms, pings = robot.period_ms, robot.pings_per_step
+    if robot.steps_in_ping:  # the echo is timed by a hard interrupt, which a step does not delay
+        return [(1, 1, 0, period_ms), *[(0, 1, 1, period_ms)] * (robot.steps_in_ping - 1), (1, 0, 1, 0)]
+    if not pings:
+        return [(0, 1, 1, period_ms)]
+    ping_ms = max(robot.ping_ms, MIN_PING_MS + 1)  # a sleep is good to a millisecond
+    return [*[(1, 0, 0, ping_ms)] * (pings - 1), (1, 1, 0, ping_ms), (1, 0, 1, period_ms - pings * ping_ms)]
 
 
 def _wheel(profile: Profile, motor: Motor, dead_band: float) -> WheelConfig:
