@@ -1,5 +1,6 @@
-"""Time the host's commands, on small and large inputs, beside their yardsticks."""
+"""Time the host's commands, on small and large inputs, beside their yardsticks. Arguments are other sizes."""
 
+import math
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from ravqbot.data.log import load_log
 from ravqbot.offline.lessons import lesson_from_logs
@@ -15,6 +17,7 @@ from ravqbot.offline.train import train
 from ravqbot.offline.verify import verify
 
 RAVQBOT = str(Path(sys.executable).with_name("ravqbot"))
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 
 
 def measure(*command: object) -> tuple[float, float]:
@@ -115,22 +118,50 @@ def start_up() -> None:
         print(f"{command[-1]:17} {1000 * seconds:4.0f} ms, ratio {seconds / times_s[0]:.1f}")
 
 
+def write_table(path: str, rows: int) -> None:
+    """As a data logger might: a time, twelve inputs on unlike scales, and a label."""
+    rng = np.random.default_rng(4242)
+    values = np.cumsum(rng.normal(size=(rows, 12)), axis=0) % 7 * np.geomspace(0.01, 1000, 12)
+    with open(path, "w") as stream:
+        stream.write(f"time;{';'.join(f'input{n}' for n in range(12))};state\n")
+        for index, row in enumerate(values):
+            stream.write(f"{index};{';'.join(f'{v:.4g}' for v in row)};{'ABC'[int(row[0] / 0.025)]}\n")
+
+
+def write_map(path: str, side: int) -> None:
+    """A ROS map of a floor with posts on it, 5 cm to a pixel."""
+    picture, rng = np.full((side, side), 254, np.uint8), np.random.default_rng(4242)
+    for row, column in rng.integers(side, size=(side**2 // 4000, 2)):
+        picture[row : row + 6, column : column + 6] = 0
+    Image.fromarray(picture).save(f"{path}.pgm")
+    keys = "resolution: 0.05\norigin: [0, 0, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196"
+    Path(f"{path}.yaml").write_text(f"image: {path}.pgm\n{keys}\n")
+
+
 def every_command(steps: int) -> None:
-    run, table = f"run-{steps}", f"table-{steps}/run.csv"
-    for command in (
-        ("sim", "--teach", steps, "--drive", 0, "--seed", 4242, "--out", run),
-        ("verify", run),
-        ("replay", run),
-        ("categorize", run),
-        ("report", run),
-        ("export", run, "--out", f"table-{steps}"),
-        ("replay", table),
-        ("predict", run, table),
+    run, table, own = f"run-{steps}", f"table-{steps}/run.csv", f"own-{steps}.csv"
+    lesson = ("sim", "--teach", steps, "--drive", 0, "--seed", 4242)
+    write_table(own, steps)
+    write_map(f"map-{steps}", side := 2 * math.isqrt(steps))
+    for name, *command in (
+        ("sim", *lesson, "--out", run),
+        ("sim, a modelled person", *lesson, "--teacher", "person-stick"),
+        ("sim, on a line", *lesson, "--board", "xrp", "--teacher", "line-follow"),
+        ("sim, a user's governor", *lesson, "--governor", EXAMPLES / "governor.py"),
+        (f"sim, a ROS map of {side} pixels square", *lesson, "--teacher", "avoid", "--world", f"map-{steps}.yaml"),
+        ("verify", "verify", run),
+        ("replay, a log", "replay", run),
+        ("categorize", "categorize", run),
+        ("report, a log", "report", run),
+        ("export", "export", run, "--out", f"table-{steps}"),
+        ("replay, an export", "replay", table),
+        ("predict, an export", "predict", run, table),
+        ("replay, a user's table", "replay", own, "--out", f"own-{steps}"),
+        ("predict, a user's table", "predict", f"own-{steps}", own),
+        ("report, a user's table", "report", f"own-{steps}"),
     ):
         seconds, peak_mb = measure(RAVQBOT, *command)
-        name = command[0] + (" (CSV)" if table in command else "")
-        pace = f", {steps / 10 / seconds:.0f} times real time" if name == "sim" else ""
-        print(f"{name:14} {steps:7} steps {seconds:5.1f} s {peak_mb:4.0f} MB{pace}", flush=True)
+        print(f"{name:38} {steps:7} steps {seconds:5.1f} s {peak_mb:4.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
@@ -138,6 +169,6 @@ if __name__ == "__main__":
         os.chdir(scratch)
         start_up()
         measure(RAVQBOT, "sim")  # so that numba has compiled
-        for size in (10_000, 100_000, 1_000_000):
+        for size in map(int, sys.argv[1:] or (10_000, 1_000_000)):
             every_command(size)
         against_numpy()

@@ -12,7 +12,7 @@ from ravqbot.emulator.parts import COUNTERPARTS
 from ravqbot.hardware.sensors import SENSOR_KINDS
 from support import ROOT
 
-ON_BOTH = {"array", "binascii", "random", "struct"}
+ON_BOTH = {"array", "binascii", "io", "random", "struct"}
 ONLY_ON_BOARDS = {
     "deflate",
     "uctypes",

@@ -31,7 +31,7 @@ from .store import Store, read_config, read_skills
 _MARGIN_MS = 4  # the longest that one request, reply or handshake takes
 _LAST_CALL_MS = 12  # before a deadline, to hear the latest from a person who steers
 _COLLECT_MS = 16  # the longest that a collection takes
-_MAX_LITTER = 32  # requests, which between them allocate far less than the free heap
+_MAX_LITTER_KIB = 48  # far less than the free heap
 _BACKLOG_MS = 100  # enough to read all that a console can have sent during a write
 
 
@@ -41,7 +41,7 @@ class Loop:
         self._period_ms = config["period_ms"]
 
         self._channels = open_channels(config["uart"], config["usb_register"])
-        self._turn = self._litter = 0
+        self._turn = self._litter_kib = 0
         if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
             __import__("ravqbot_wifi").serve(self._channels)
 
@@ -163,9 +163,9 @@ class Loop:
         """Give each channel a turn, until all are quiet or the time is up. So none can starve another, or the step."""
         channels, commands, quiet = self._channels, self._commands, 0
         while quiet < len(channels) and (left_ms := ticks_diff(until_ms, ticks_ms())) > 0:
-            if self._litter > _MAX_LITTER and left_ms > _COLLECT_MS:
+            if self._litter_kib > _MAX_LITTER_KIB and left_ms > _COLLECT_MS:
                 gc.collect()  # while there is time, and not when the heap happens to run out
-                self._litter = 0
+                self._litter_kib = 0
                 continue
             if commands.due:
                 commands.answer()
@@ -177,9 +177,10 @@ class Loop:
                 continue
             if isinstance(request, int):
                 commands.ask_status(channel, request)
+                self._litter_kib += 1
             else:
                 commands.take(channel, request)
-            self._litter += 1
+                self._litter_kib += 2
             quiet = 0
 
     def _catch_up(self) -> None:
@@ -190,7 +191,7 @@ class Loop:
             self._commands.serve()
             session.await_fresh_word()
         else:
-            self._litter += _MAX_LITTER // 16
+            self._litter_kib += 3
 
 
 def _recover(store: Store) -> None:

@@ -17,9 +17,9 @@ from ravqbot.data.log import load_log
 from ravqbot.emulator.imagefile import virtual_port
 from ravqbot.emulator.prepared import mount, with_files
 from ravqbot.errors import RavqbotError
-from ravqbot.learner import balanced_accuracy, load_model
+from ravqbot.learner import Model, balanced_accuracy, load_model
 from ravqbot.offline.verify import verify
-from ravqbot_shared.records import BLOCKED, FULL, IDLE, LIMITED, TEACH
+from ravqbot_shared.records import BLOCKED, BUMP_LEFT, DRIVE, FULL, IDLE, LIMITED, TEACH
 from support import ROOT
 from support.rig import flash_for, heap_bytes, rig
 from support.robots import robot, taught_model
@@ -89,6 +89,36 @@ def test_a_users_teacher_runs_unchanged_in_the_simulator_and_on_the_board(ravqbo
     ravqbot("verify", "simulated", "pulled")
     simulated, pulled = (load_log(Path(name)).commands("teacher") for name in ("simulated", "pulled"))
     assert np.abs(simulated.mean(axis=0) - pulled.mean(axis=0)).max() < 12 and len(np.unique(pulled[:, 1])) > 5
+
+
+@pytest.mark.parametrize("workbench", ["armv6m"], indirect=True)
+@pytest.mark.parametrize(
+    ("board", "teacher", "setting"),
+    [
+        ("xrp-beta", "line-follow", "governor.slots=32"),
+        *(
+            pytest.param("pico-5", *case, marks=pytest.mark.long)
+            for case in [
+                *(("", f"governor.kind={kind}") for kind in ("changes", "episodes", "fifo", "histories", "none")),
+                ("", "governor.kind=models quantiser.sees=all"),
+                ("", "governor.kind=reservoir governor.slots=32"),
+                ("", "behaviour.kind=ico"),
+                ("avoid", "governor.slots=32"),
+                ("bounce", "network.recurrent=true"),
+                ("wander", "quantiser.kind=gng"),
+            ]
+        ),
+    ],
+)
+def test_every_built_in_learner_and_teacher_runs_with_the_heap_locked(workbench, board, teacher, setting):
+    """The firmware locks it, so one allocation would stop a robot."""
+    chosen, rng = robot(board, *setting.split(), teacher=teacher), np.random.default_rng(3)
+    model = Model.fresh(chosen.info)
+    ranges = rng.choice([70, 400, 900, 3000, 0xFFFF], (40, len(chosen.info.ranges)))
+    stretches = np.hstack([ranges, rng.choice([0, 0, 100], (40, chosen.info.lines))])
+    for flags in TEACH, TEACH | BUMP_LEFT, DRIVE:
+        _, allocated, model = workbench.run_steps(model, chosen.pilot_config(), flags, stretches.repeat(3, axis=0))
+        assert allocated == 0
 
 
 def test_a_step_allocates_nothing(workbench):

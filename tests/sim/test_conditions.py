@@ -10,10 +10,11 @@ from ravqbot.hardware import load_profile, profile_toml
 from ravqbot.offline.rows import cleaned
 from ravqbot.sim.body import Body
 from ravqbot.sim.conditions import IDEAL, TYPICAL, load_conditions
+from ravqbot.sim.geometry import Nearby
 from ravqbot.sim.simulated import SimulatedRobot
 from ravqbot.sim.simulation import Simulation
 from ravqbot.sim.wheels import Wheels
-from ravqbot.worlds import World
+from ravqbot.worlds import World, load_world
 from ravqbot_shared.records import DRIVE, FULL, NO_ECHO, TEACH
 from support import FIXTURES
 from support.robots import robot
@@ -117,12 +118,27 @@ def test_an_obstacle_that_appears_suddenly_is_not_hit(board, steps):
     body = simulated.body
     ahead = complex(math.cos(body.pose[2]), math.sin(body.pose[2]))
     middle = complex(*body.pose[:2]) + ahead * (body.profile.body.radius_m + 0.15)
-    body.walls = np.array(
-        [[end for side in (1j, -1j) for end in ((middle + side * ahead / 4).real, (middle + side * ahead / 4).imag)]]
+    body.walls = Nearby(
+        [[end for side in (1j, -1j) for end in ((middle + side * ahead / 4).real, (middle + side * ahead / 4).imag)]], 9
     )
     for _ in range(20):
         simulated.step(TEACH, (FULL, 0))
     assert body.collisions == 0 and simulated.pilot.blocked_steps > 0
+
+
+@pytest.mark.parametrize(
+    ("board", "teacher", "world"), [("pico-5", "avoid", "office"), ("xrp", "line-follow", "clover")]
+)
+def test_leaving_out_far_walls_and_lines_changes_no_step(monkeypatch, board, teacher, world):
+    def trail():
+        simulated = SimulatedRobot(robot(board, teacher=teacher), load_world(world), None, TYPICAL)
+        simulated.keeps_trail = True
+        simulated.run(TEACH, 1500)
+        return simulated.trail, simulated.model.state
+
+    quick = trail()
+    monkeypatch.setattr(Nearby, "at", lambda self, x, y: self._all)
+    assert trail() == quick
 
 
 def test_a_weak_wheel_causes_collisions_and_its_trim_cures_them(conditions, tmp_path):

@@ -12,6 +12,7 @@ from ravqbot.data.log import load_log
 from ravqbot.learner import load_model
 from ravqbot.sim.body import Body
 from ravqbot.sim.conditions import TYPICAL
+from ravqbot.sim.geometry import Nearby
 from ravqbot.sim.simulated import SimulatedRobot
 from ravqbot.sim.simulation import Simulation
 from ravqbot.worlds import World, load_world
@@ -83,7 +84,7 @@ def test_it_waits_on_its_line_for_an_obstacle():
     simulation = SimulatedRobot(robot("xrp", teacher="line-follow"), world, line_model("xrp"), TYPICAL)
     assert simulation.run(DRIVE, 1000).collisions == 0 and simulation.pilot.flags & BLOCKED
     assert 0.6 < simulation.body.pose[0] < 0.85
-    simulation.body.walls[:] = (9, 9, 9, 10)
+    simulation.body.walls = Nearby([], 9)
     assert simulation.run(DRIVE, 200).distance_m > 0.5
 
 

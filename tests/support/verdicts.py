@@ -77,7 +77,7 @@ def robot_of(setup, seed, folder):
 def how_it_drives(simulated, setup, teacher):
     """Well, passably or badly: by the simulator's own counts, against its teacher's over as many steps."""
     own, usual = simulated.run(DRIVE, JUDGED_STEPS), teacher["outcome"]
-    path = np.reshape(simulated.trail, (-1, 3))[-JUDGED_STEPS:, :2]
+    path = np.reshape(simulated.trail, (-1, 5))[-JUDGED_STEPS:, :2]
     if own.collisions:
         return "badly"
     if setup[0] == "stopping":

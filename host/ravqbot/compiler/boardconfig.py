@@ -4,7 +4,7 @@ from ravqbot.compiler.parts import extras_config
 from ravqbot.errors import UsageError
 from ravqbot.hardware import CHIPS, Chip, Motor, Profile, Switch
 from ravqbot.learner import Model
-from ravqbot.robot import Robot
+from ravqbot.robot import MIN_COMPUTE_MS, Robot
 from ravqbot.teachers import teacher_kind
 from ravqbot_shared.config import BoardConfig, Slot, SwitchConfig, WheelConfig
 from ravqbot_shared.records import FULL, MIN_PING_MS
@@ -62,7 +62,8 @@ def _schedule(robot: Robot) -> list[Slot]:
     """Requests are carried out just before a step, so while none comes, one look for them in a period is enough."""
     period_ms, pings = robot.period_ms, robot.pings_per_step
     if robot.steps_in_ping:  # the echo is timed by a hard interrupt, which a step does not delay
-        return [(1, 1, 0, period_ms), *[(0, 1, 1, period_ms)] * (robot.steps_in_ping - 1), (1, 0, 1, 0)]
+        during = [(0, 1, 1, period_ms)] * (robot.steps_in_ping - 1)
+        return [(1, 1, 0, period_ms - MIN_COMPUTE_MS), *during, (1, 0, 1, MIN_COMPUTE_MS)]
     if not pings:
         return [(0, 1, 1, period_ms)]
     ping_ms = max(robot.ping_ms, MIN_PING_MS + 1)  # a sleep is good to a millisecond

@@ -7,7 +7,7 @@ import numpy as np
 
 from ravqbot.data.log import Log
 from ravqbot.sim.body import RELEASE_M, STUCK_M
-from ravqbot.sim.geometry import nearest_wall
+from ravqbot.sim.geometry import Nearby, nearest_wall
 from ravqbot_shared import records
 
 HELPED = records.BLOCKED | records.RECOVERING
@@ -15,6 +15,7 @@ FELT = records.BUMP_LEFT | records.BUMP_RIGHT | records.STALLED
 STILL = 0.15  # a command smaller than this hardly turns the wheels
 OTHER_COMMAND, RARELY = 0.2, 0.01
 REST_S = 10
+NEAR_M = 1
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Driving:
     ends_at_rest: bool
     places: np.ndarray | None  # x and y in metres
     confined_s: float  # the longest stay in one place
-    clearance_m: float  # the least, from any wall
+    clearance_m: float  # the least, from any wall, up to NEAR_M
 
     @property
     def helped(self) -> float:
@@ -81,9 +82,10 @@ def collided(log: Log) -> np.ndarray:
 def _clearance_m(log: Log, places: np.ndarray) -> float:
     if not (log.world and log.model.info.profile):
         return math.inf
-    walls = np.array(log.world.walls, float).reshape(-1, 4)
-    least_m = min((nearest_wall(walls, x, y)[0] for x, y in places[::2].tolist()), default=math.inf)
-    return least_m - log.model.info.profile.body.radius_m
+    radius_m = log.model.info.profile.body.radius_m
+    walls = Nearby(log.world.walls, radius_m + NEAR_M)
+    least_m = min((nearest_wall(walls.at(x, y), x, y)[0] for x, y in places[::2].tolist()), default=math.inf)
+    return min(NEAR_M, least_m - radius_m)
 
 
 def _longest_stay(places: np.ndarray) -> int:

@@ -46,8 +46,11 @@ class Body:
         self.conditions = conditions
         self.profile = profile
         self.world = world
-        self.walls = np.array(world.walls, float).reshape(-1, 4)
-        self._lines = np.array(world.line_segments, float).reshape(-1, 4)
+        size_m = max(profile.body.radius_m, *(math.hypot(s.x_m, s.y_m) for s in (*profile.ranges, *profile.lines)))
+        self.walls = geometry.Nearby(
+            world.walls, size_m + max(profile.sensing.max_range_m, profile.body.wheel_speed_m_s)
+        )
+        self._lines = geometry.Nearby(world.line_segments, world.line_width_m + SPOT_M)
         self._line_mounts = [(mount.x_m, mount.y_m) for mount in profile.lines]
         self._line_noise = _noise(seed + 1)
         self.pose = np.array([world.start[0], world.start[1], math.radians(world.start[2])])
@@ -68,7 +71,7 @@ class Body:
         self._last_ping = (0, math.inf)  # its sonar and true range
         self._place, self._in_place_s = world.start[:2], 0.0
         self._noise = _noise(seed)
-        clearance_m = geometry.nearest_wall(self.walls, *self.pose[:2])[0]
+        clearance_m = geometry.nearest_wall(self.walls.at(*world.start[:2]), *self.pose[:2])[0]
         if clearance_m < profile.body.radius_m:
             raise RavqbotError(
                 f"The start of {world.name} is {clearance_m:.2f} m from a wall, and {profile.name} has a radius of "
@@ -78,7 +81,8 @@ class Body:
     def ping(self, sonar: int) -> int:
         """A reading in millimetres, or NO_ECHO."""
         sensing, conditions = self.profile.sensing, self.conditions
-        range_m = geometry.sonar_range_m(self.walls, self.pose, self._mounts[sonar], self._cone_rad, self._min_cosine)
+        walls = self.walls.at(*self.pose.tolist()[:2])
+        range_m = geometry.sonar_range_m(walls, self.pose, self._mounts[sonar], self._cone_rad, self._min_cosine)
         normal, uniform = next(self._noise)
         (last_sonar, last_m), self._last_ping = self._last_ping, (sonar, range_m)
         if (luck := 1 - uniform) <= conditions.false_near:
@@ -94,14 +98,14 @@ class Body:
         """What a line sensor sees, from 0 over the floor to 1 over a line."""
         (x, y, heading), (ahead_m, left_m) = self.pose.tolist(), self._line_mounts[sensor]
         cos, sin = math.cos(heading), math.sin(heading)
-        off_m = geometry.nearest_wall(self._lines, x + ahead_m * cos - left_m * sin, y + ahead_m * sin + left_m * cos)[
-            0
-        ]
+        x, y = x + ahead_m * cos - left_m * sin, y + ahead_m * sin + left_m * cos
+        off_m = geometry.nearest_wall(self._lines.at(x, y), x, y)[0]
         covered = min(1, max(0, 0.5 + (self.world.line_width_m / 2 - off_m) / SPOT_M))
         return min(1, max(0, covered + self.conditions.line_noise * next(self._line_noise)[0]))
 
     def move(self, travel_m: float, turn_rad: float) -> None:
-        bearing = geometry.advance(self.walls, self.pose, self.profile.body.radius_m, travel_m, turn_rad)
+        walls = self.walls.at(*self.pose.tolist()[:2])
+        bearing = geometry.advance(walls, self.pose, self.profile.body.radius_m, travel_m, turn_rad)
         self.blocked = not math.isnan(bearing)
         self.bumps = 0
         if self.blocked:

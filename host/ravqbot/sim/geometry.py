@@ -4,8 +4,27 @@ import math
 
 import numpy as np
 from numba import njit
+from numpy.typing import ArrayLike
 
 RAYS_PER_CONE = 5
+_SLACK_M = 1
+
+
+class Nearby:
+    """The segments within reach of something that moves, so that a step takes no longer on a large map."""
+
+    def __init__(self, segments: ArrayLike, reach_m: float) -> None:
+        self._all, self._reach_m = np.array(segments, float).reshape(-1, 4), reach_m + _SLACK_M
+        ends = self._all.reshape(-1, 2, 2)
+        self._low, self._high = ends.min(axis=1), ends.max(axis=1)
+        self._near, self._x, self._y = self._all, math.inf, math.inf
+
+    def at(self, x: float, y: float) -> np.ndarray:
+        """All those within reach of this place, and some more, in their order."""
+        if abs(x - self._x) > _SLACK_M or abs(y - self._y) > _SLACK_M:
+            gaps_m = np.maximum(self._low - (x, y), (x, y) - self._high)
+            self._near, self._x, self._y = self._all[(gaps_m < self._reach_m).all(axis=1)], x, y
+        return self._near
 
 
 @njit(cache=True)
