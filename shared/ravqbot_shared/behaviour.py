@@ -13,6 +13,7 @@ class Behaviour:
     """Fill `readings`, or fill `raw` and call `clean`. Then call `step`, which sets `forward` and `turn`."""
 
     needs_teacher = False
+    exact_stops = 0
     least_steps = 0  # of teaching, before it may drive
 
     def __init__(self, plan: Plan, load_kernels: KernelLoader) -> None:

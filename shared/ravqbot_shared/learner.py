@@ -43,7 +43,7 @@ class Imitator(Behaviour):
         self.governor = governor = load_class("ravqbot_shared.governors", plan["governor"]["kind"], "Governor")(memory)
         self._quantise = memory.kernels("quantiser").step
         self._govern = governor.step
-        self._exact_stops = plan["governor"]["exact_stops"]
+        self.exact_stops = plan["governor"]["exact_stops"]
         self._predict = network.predict
         self._train = network.train
 
@@ -101,7 +101,7 @@ class Imitator(Behaviour):
         else:
             self.category = -1
             # A network only comes near to zero, and would creep on from where it was taught to stop.
-            if self._exact_stops and abs(self.forward) + abs(self.turn) < _SLOW:
+            if self.exact_stops and abs(self.forward) + abs(self.turn) < _SLOW:
                 pool = self.governor.pool
                 if pool.is_stop(pool.nearest(0)):
                     self.forward = self.turn = 0

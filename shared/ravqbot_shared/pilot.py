@@ -8,6 +8,7 @@ from .records import (
     BLOCKED,
     HALTED,
     LEARNED,
+    LIMITED,
     NO_ECHO,
     OFF_LINE,
     PERSON,
@@ -23,6 +24,7 @@ from .recovery import Recovery
 
 # In these states the readings do not show what the command does.
 _NO_LESSON = SONAR_FAULT | STALLED | UNPOWERED | RECOVERING | OFF_LINE
+_SET_OFF_STEPS = 5
 
 
 class Pilot:
@@ -40,7 +42,7 @@ class Pilot:
             self._recovery = load_class("ravqbot_shared", "lines", "Search")(config["search"])
         self.flags = 0
         self.teacher_forward = self.teacher_turn = 0
-        self.blocked_steps = 0
+        self.blocked_steps = self._rest_steps = 0
 
     def step(self, flags: int, person: tuple[int, int] | None = None) -> None:
         """`flags` has the mode and what the body senses. A `person`'s command overrides every other."""
@@ -58,6 +60,7 @@ class Pilot:
         if person:
             forward, turn = person
             flags |= TAUGHT | PERSON
+            self._rest_steps = 0
         elif flags & TEACH and learner.needs_teacher:
             teacher = self.teacher
             teacher.decide(readings)
@@ -75,6 +78,13 @@ class Pilot:
             forward, turn = recovery.forward, recovery.turn
         elif not flags & TAUGHT:
             forward, turn = learner.forward, learner.turn
+            # Where it was taught to stop, a few lost echoes must not move it on, or it would creep out of the place.
+            if not (forward or turn):
+                self._rest_steps = min(self._rest_steps + 1, _SET_OFF_STEPS * learner.exact_stops)
+            elif self._rest_steps:
+                self._rest_steps -= 1
+                forward = turn = 0
+                flags |= LIMITED
         if flags & (SONAR_FAULT | UNPOWERED):
             forward = turn = 0  # never drive half blind, nor leap when the battery is switched on
         self.flags = flags = flags | guard.limit(readings, raw, forward, turn)

@@ -86,6 +86,9 @@ def test_the_network_stops_in_the_door_where_it_was_taught_to(teacher, seed):
     for sim in (taught, Simulation(world=WORLDS / "doorway.toml", model=taught.model, seed=seed)):
         sim.drive(1000)
         assert 3.6 < sim.pose[0] < 4.5 and sim.pose[1] < 0.95
+    place = sim.pose[:2]
+    sim.drive(4000)
+    assert math.dist(place, sim.pose[:2]) < 0.02
 
 
 @pytest.mark.parametrize("seed", SEEDS)
