@@ -140,22 +140,22 @@ class Loop:
                 if alert:
                     alert = self._attend(due_ms)
                     heard = commands.busy
-                left_ms = ticks_diff(due_ms, ticks_ms())
+                sleep_ms(left_ms := ticks_diff(due_ms, ticks_ms()))
                 if left_ms < 0:  # after an overrun, the schedule starts again from now
                     due_ms = ticks_ms()
-                sleep_ms(left_ms)
 
     def _attend(self, due_ms: int) -> bool:
         """Listen to the consoles until then. True if they may need that in the next wait too."""
-        session = self._session
-        # Reading a request can set off a collection, and a soft interrupt would time the echo only after that.
-        while self._soft_irq and self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
-            sleep_ms(2)
-        self._listen(ticks_add(due_ms, -_MARGIN_MS))
+        session, until_ms = self._session, ticks_add(due_ms, -_MARGIN_MS)
+        if self._soft_irq:
+            # Reading a request can set off a collection, and a soft interrupt would time the echo only after that.
+            while self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
+                sleep_ms(1)
+            until_ms = due_ms  # or in the open, where no echo comes, there would be no time to hear a stop
+        self._listen(until_ms)
         if session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
-            self._listen(ticks_add(due_ms, -_MARGIN_MS))
+            self._listen(until_ms)
         channels = self._channels
-        # With soft interrupts, a lost echo leaves its ping no time to listen, so every wait must.
         always = self._soft_irq or len(channels) > 1 or session.steerer != NOBODY
         return bool(always or self._commands.due or channels[0].unsent)
 

@@ -66,6 +66,20 @@ def test_with_only_soft_interrupts_no_request_is_read_while_an_echo_is_due(monke
     assert np.abs(load_log(tmp_path).readings[2:].astype(int) - 1500).max() < 60
 
 
+def test_with_only_soft_interrupts_a_stop_is_heard_though_no_echo_comes(monkeypatch):
+    chosen = robot()
+    blank_flash()
+    monkeypatch.setitem(CHIPS, "rp2040", replace(CHIPS["rp2040"], rp2=False))
+    with rig(chosen) as r:
+        r.robot.body.ping = lambda sonar: records.NO_ECHO
+        r.request("run", FOREVER, 0)
+        r.wait(0.5)
+        assert r.moving
+        r.console.send("stop")
+        r.wait(0.25)
+        assert not r.moving
+
+
 def test_an_esp32s_battery_pin_is_given_its_widest_range():
     """The stand-in takes the argument that the ESP32's `ADC` does, whose default changed in MicroPython 1.26."""
     with rig(robot("xrp-beta")) as r:

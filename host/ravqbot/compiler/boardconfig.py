@@ -66,8 +66,9 @@ def _schedule(robot: Robot) -> list[Slot]:
         return [(1, 1, 0, period_ms - MIN_COMPUTE_MS), *during, (1, 0, 1, MIN_COMPUTE_MS)]
     if not pings:
         return [(0, 1, 1, period_ms)]
-    ping_ms = max(robot.ping_ms, MIN_PING_MS + 1)  # a sleep is good to a millisecond
-    return [*[(1, 0, 0, ping_ms)] * (pings - 1), (1, 1, 0, ping_ms), (1, 0, 1, period_ms - pings * ping_ms)]
+    gap_ms = max(robot.ping_ms, MIN_PING_MS + 2)  # from one ping to the next, since a sleep can end 2 ms late
+    rest_ms = period_ms - (pings - 1) * gap_ms - robot.ping_ms
+    return [*[(1, 0, 0, gap_ms)] * (pings - 1), (1, 1, 0, robot.ping_ms), (1, 0, 1, rest_ms)]
 
 
 def _wheel(profile: Profile, motor: Motor, dead_band: float) -> WheelConfig:
