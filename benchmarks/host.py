@@ -122,7 +122,7 @@ def write_table(path: str, rows: int) -> None:
     """As a data logger might: a time, twelve inputs on unlike scales, and a label."""
     rng = np.random.default_rng(4242)
     values = np.cumsum(rng.normal(size=(rows, 12)), axis=0) % 7 * np.geomspace(0.01, 1000, 12)
-    with open(path, "w") as stream:
+    with Path(path).open("w") as stream:
         stream.write(f"time;{';'.join(f'input{n}' for n in range(12))};state\n")
         for index, row in enumerate(values):
             stream.write(f"{index};{';'.join(f'{v:.4g}' for v in row)};{'ABC'[int(row[0] / 0.025)]}\n")

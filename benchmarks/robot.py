@@ -99,9 +99,7 @@ def on_the_robot(folder: Path) -> None:
         ("RAVQ 18/5/32, worst, us", ravq_us[1], 800, 400),
     ):
         print(f"{name:50} {figure:7.1f}   limit {most:5}, goal {goal:5}   {'met' if figure <= most else 'MISSED'}")
-    print(
-        f"Period while a host polls, writes aside: off by {error_ms.mean():.2f} ms on average, {error_ms.max():.2f} at worst"
-    )
+    print(f"Period, while a host polls: off by {error_ms.mean():.2f} ms on average, {error_ms.max():.2f} at worst")
     print(f"Power-on to the first ping, with a model to load: {boot_s:.2f} s")
     print(f"Heap at start-up, code included: {heap_kib:.1f} KiB, and {journal_kib:.1f} for the journal's code")
     print(f"An hour of log: {step_bytes * 36000 / 1024:.0f} KiB")

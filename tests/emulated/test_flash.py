@@ -52,6 +52,15 @@ def test_an_edit_to_our_own_program_is_asked_about_outlives_a_push_and_is_copied
         assert [repl.read(name) for name in repl.sizes("/") if name.endswith(".bak")] == [edited]
 
 
+def test_naming_the_board_again_keeps_what_check_measured():
+    measured = load_profile("pico-5").model_copy(update={"name": "pico-5-calibrated"})
+    with rig(robot(measured)) as r:
+        repl = Repl(r.link)
+        assert robot_to_flash(repl, RobotChoice("pico-5")).profile.name == "pico-5-calibrated"
+        assert robot_to_flash(repl, RobotChoice("pico-5"), defaults=True).profile.name == "pico-5"
+        assert robot_to_flash(repl, RobotChoice("pico-3")).profile.name == "pico-3"
+
+
 def test_what_is_not_named_stays():
     chosen = robot("pico-5", "guard.max_speed_m_s=0.1", teacher="avoid", seed=7)
     with rig(chosen) as r:

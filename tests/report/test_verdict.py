@@ -64,9 +64,11 @@ def test_a_robot_that_only_circles_is_not_ready(tmp_path):
 def test_a_robot_taught_to_stop_must_stop(tmp_path):
     scene = scene_after(robot_of(("", "pico-5", "door.py", "door.toml"), 2, tmp_path), 600)
     verdict = judge(scene)
-    assert verdict.level == "doubtful"
+    assert verdict.level == "ready"
     assert "it stopped where the teacher did" in words(verdict)
-    assert judge(as_a_boards(scene)).level == "doubtful"
+    assert "stands still where the teacher did" in words(judge(as_a_boards(scene)))
+    creeper = robot_of(("", "pico-5", "door.py", "door.toml", "network.exact_stops=false"), 2, tmp_path)
+    assert "may creep on" in words(judge(as_a_boards(scene_after(creeper, 600))))
     heedless = scene_after(robot_of(("", "pico-5", "wall-follow-right", "door.toml"), 2, tmp_path), 1000).rebuilt.model
     verdict = judge(replace(scene, rebuilt=replace(scene.rebuilt, model=heedless)))
     assert verdict.level == "not-ready"

@@ -30,6 +30,7 @@ from ravqbot_shared.skills import edit, find
 MIN_MICROPYTHON = (1, 23)
 MPY_FORMAT = (6, 3)
 AUTOMATIC = ("inputs.sensors", "inputs.previous_command", "inputs.horizon_m", "loop.rate_hz")
+CALIBRATED = "-calibrated"  # in the name of a profile that `check` wrote
 PLAN_OFFSET = 16  # in a model file
 
 
@@ -109,6 +110,9 @@ def robot_to_flash(repl: Repl, choice: RobotChoice, defaults: bool = False) -> R
         if not (profile or choice.board):
             raise UsageError("Say which robot this is with --board; `ravqbot boards` lists them.")
         return choice.load(Robot(profile, Settings()) if profile else None)
+    # The name of a robot that `check` has measured means that robot, and not the maker's figures again.
+    if choice.board and robot.profile.name.startswith(f"{choice.board}{CALIBRATED}"):
+        choice = replace(choice, board=None)
     # What came with the teacher goes with it, unless a model depends on it and goes on being used.
     loose = robot
     for name in AUTOMATIC:

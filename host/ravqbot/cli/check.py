@@ -12,7 +12,7 @@ from ravqbot.board import Console, paused
 from ravqbot.board.calibrate import PIVOTING, calibrated, describe_wheels, differs
 from ravqbot.board.check import Finding, attach_flashed, check_all
 from ravqbot.board.connection import Witness
-from ravqbot.board.flash import flash
+from ravqbot.board.flash import CALIBRATED, flash
 from ravqbot.board.lines import describe_lines, lines_differ, with_measured_lines
 from ravqbot.cli.dispatch import Result
 from ravqbot.cli.person import witness_of
@@ -64,7 +64,7 @@ class Calibration:
     def _keep(self, console: Console, robot: Robot, profile: Profile, found: str) -> Finding:
         if not (self.save or differs(profile, robot.profile) or lines_differ(profile, robot.profile)):
             return Finding("calibration", True, f"{found}, much as the profile says")
-        path = self.save or unused_path(f"{robot.profile.name.partition('-calibrated')[0]}-calibrated", ".toml")
+        path = self.save or unused_path(robot.profile.name.partition(CALIBRATED)[0] + CALIBRATED, ".toml")
         question = f"Measured {found}. Write that to {path}, and put it on the board?"
         if not (self.save or self.yes or (sys.stdin.isatty() and click.confirm(question, True, err=True))):
             return Finding("calibration", False, f"{found}, which the profile lacks. Add --save FILE to keep them")

@@ -12,17 +12,19 @@ class Agreement {
   static MEMORY_S = 6;
   static ALIKE = 0.35;
   static TURNING = 0.3;
+  static TURNING_ON_A_LINE = 0.1;
   static ENOUGH = 0.6;
   scores = [0, 0, 0];
   smoothed = null;
 
-  add(person, network, seconds) {
+  add(person, network, seconds, onLine) {
     const now = [...person, ...network];
     const share = Math.min(1, seconds / Agreement.SMOOTHING_S);
     this.smoothed = (this.smoothed ?? now).map((value, index) => value + share * (now[index] - value));
     const [forward, turn, itsForward, itsTurn] = this.smoothed;
     const alike = Math.max(Math.abs(forward - itsForward), Math.abs(turn - itsTurn)) < Agreement.ALIKE;
-    const kind = turn > Agreement.TURNING ? 0 : turn < -Agreement.TURNING ? 2 : 1;
+    const turning = onLine ? Agreement.TURNING_ON_A_LINE : Agreement.TURNING;
+    const kind = turn > turning ? 0 : turn < -turning ? 2 : 1;
     this.scores[kind] += (seconds / Agreement.MEMORY_S) * (alike - this.scores[kind]);
   }
 
@@ -63,7 +65,7 @@ const link = new Link({
       layOut();
     }
     if (steps < 0) agreement = new Agreement();
-    if (steps > 0 && isTaught()) agreement.add(commandOf("teacher"), commandOf("network"), Math.min(0.5, (steps * status.interval_ms) / 1000));
+    if (steps > 0 && isTaught()) agreement.add(commandOf("teacher"), commandOf("network"), Math.min(0.5, (steps * status.interval_ms) / 1000), status.lines);
     show();
   },
   skills(skills, undoable) {

@@ -15,8 +15,8 @@ from ravqbot.worlds import World
 from ravqbot_shared.config import PilotConfig
 from ravqbot_shared.records import DRIVE
 
-TRIAL_STEPS = 3000
-TRIALS = 4
+TRIAL_STEPS = 4000
+TRIALS = 6
 
 _ROOM = [(0, 0), (0, 4.5), (3.5, 4.5), (3.5, 3), (6, 3), (6, 0)]
 _PILLAR = [(1.9, 1.5), (1.5, 1.9), (1.9, 2.3), (2.3, 1.9)]  # its corners catch a robot that wanders carelessly

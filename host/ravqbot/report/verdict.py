@@ -1,8 +1,9 @@
 """Is the model ready to drive? docs/report.md says how the thresholds were chosen, and how often they are right."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from statistics import fmean
+from statistics import fmean, median
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,19 +26,21 @@ MIN_LIFETIME_STEPS = (500, 250)
 MIN_SPEED = (0.3, 0.15)  # of top speed, where the teacher's is unknown
 MAX_COLLISIONS_IN_1000 = (0, 0.5)
 MAX_HELP = (0.08, 0.15)  # the guard's share of the time, however much the teacher needed
-EXCUSED_HELP = 0.75  # of the teacher's, which one lesson gives only roughly
 WORST_PACE, WORST_EXTRA_HELP = 0.7, 0.06
 
 
 class Limits(NamedTuple):
     pace: float  # of the teacher's speed
     extra_help: float
-    by_worst: bool = False  # of several drives, and otherwise by their mean
+    excused_help: float = 0.75  # of the teacher's, which one lesson gives only roughly
+    typical: Callable[[list[float]], float] | None = None  # of several drives, which otherwise count by their worst
 
 
-USUAL = Limits(0.88, 0.015)
+IN_ITS_OWN_WORLD = Limits(0.9, 0.02)
 BACKED_BY_TRIALS = Limits(0.75, 0.05)  # a short drive may have met only the hard part of its world
-IN_PRACTICE_WORLD = Limits(0.92, 0.01, by_worst=True)
+DRIVING_ALONE = Limits(0.92, 0.01)
+IN_PRACTICE_ROOM = Limits(0.86, 0.007, 0, fmean)
+ON_PRACTICE_TRACK = IN_PRACTICE_ROOM._replace(typical=median)  # unlucky wheels lose the line for the whole drive
 
 MIN_LESSON_STEPS = 100  # to compare with
 MIN_DRIVEN_STEPS = 300  # to judge its driving by
@@ -46,6 +49,7 @@ NEAR_MISS_M = 0.01
 SAME_PLACE_M = 0.4
 POOR_ERROR = 0.3  # a good copy of a bang-bang teacher is still about 0.25 off
 FAMILIAR_STEPS = 30
+STOP_STEPS, STOP_SHARE = 100, 0.9  # at the end of a lesson, and how many of them the network must stand still for
 MAX_ADVICE = 4
 
 
@@ -86,11 +90,12 @@ def judge(scene: Scene) -> Verdict:
 
     alone, findings = _alone(scene), []
     if alone.sum() >= MIN_DRIVEN_STEPS:
-        checks = _checks(scene, [measure(log, alone)], lesson, BACKED_BY_TRIALS if log.world else USUAL)
+        backed = log.world or (log.model.info.profile and alone.sum() < PROVING_STEPS)
+        checks = _checks(scene, [measure(log, alone)], lesson, BACKED_BY_TRIALS if backed else DRIVING_ALONE)
         findings += _told(f"Driving alone for {alone.sum():,} steps", checks)
     if scene.has_network:
         findings += _forecast(scene, lesson, int(alone.sum()))
-        if steps < MIN_LIFETIME_STEPS[0]:
+        if steps < MIN_LIFETIME_STEPS[0] and not scene.line_sensors:  # a line has few situations to meet
             text = f"it has been taught only {steps:,} steps"
             findings += _told("So far", [_graded(steps, MIN_LIFETIME_STEPS, text, "it needs {}")])
     if not findings:
@@ -129,17 +134,28 @@ def _forecast(scene: Scene, lesson: Driving | None, driven_steps: int) -> list[F
     drives = [measure(log, np.ones(len(log), bool)) for log in logs]
     world = logs[0].world if logs else None
     setting = f"In {len(drives)} simulated test drives ({world.name if world else ''})"
-    findings = _told(setting, _checks(scene, drives, lesson, USUAL)) if scene.log.world and drives else []
-    if lesson and lesson.ends_at_rest:
-        text = "It was taught to stop somewhere. Such a robot may creep on minutes later, which no test here foretells."
-        findings.append(Finding("doubtful", text, "Let it drive up to that place, and watch that it stays there."))
-    elif findings:
-        return findings
-    elif drives and driven_steps >= PROVING_STEPS:  # then its own driving says more, but for what it cannot feel
-        findings += _told(setting, [_collisions(scene, drives), *_stuck(drives)], at_worst="doubtful")
-    elif drives:
-        findings += _told(setting, _checks(scene, drives, lesson, IN_PRACTICE_WORLD), at_worst="doubtful")
-    return findings
+    if not drives:
+        return []
+    if scene.log.world:
+        return _told(setting, _checks(scene, drives, lesson, IN_ITS_OWN_WORLD))
+    stops = lesson is not None and lesson.ends_at_rest
+    if driven_steps < PROVING_STEPS and not stops:
+        limits = ON_PRACTICE_TRACK if scene.line_sensors else IN_PRACTICE_ROOM
+        return _told(setting, _checks(scene, drives, lesson, limits), at_worst="doubtful")
+    # Its own driving says more, and a strange room has no place to stop. But it may not feel what it hits.
+    failed = [drive for drive in drives if drive.collisions or (drive.confined_s >= STUCK_S and not stops)]
+    findings = []
+    if len(failed) > (len(drives) // 2 if driven_steps >= PROVING_STEPS else 1):
+        findings = _told(setting, [_collisions(scene, drives), *_stuck(drives) * (not stops)], at_worst="doubtful")
+    return findings + [_stop_learned(scene)] * (stops and driven_steps < MIN_DRIVEN_STEPS)
+
+
+def _stop_learned(scene: Scene) -> Finding:
+    assert scene.rebuilt
+    if (~scene.rebuilt.answers[-STOP_STEPS:].any(axis=1)).mean() > STOP_SHARE:
+        return Finding("ready", "Shown the end of its lesson again, it stands still where the teacher did.")
+    advice = "Let it drive up to that place, and watch that it stays there."
+    return Finding("doubtful", "It was taught to stop somewhere, and may creep on from there.", advice)
 
 
 def _told(setting: str, checks: list[Finding], at_worst: Level = "not-ready") -> list[Finding]:
@@ -182,11 +198,11 @@ def _collisions(scene: Scene, drives: list[Driving]) -> Finding:
 def _help(scene: Scene, drives: list[Driving], lesson: Driving | None, limits: Limits) -> Finding:
     """The network is not to blame for the help that its teacher needed too, unless the guard does the driving."""
     shares, teachers = [drive.helped for drive in drives], lesson.helped if lesson else 0
-    share = max(shares) if limits.by_worst else fmean(shares)
-    good = min(MAX_HELP[0], EXCUSED_HELP * teachers + limits.extra_help)
+    share, most = (limits.typical or max)(shares), "up to " * (len(drives) > 1 and not limits.typical)
+    good = min(MAX_HELP[0], limits.excused_help * teachers + limits.extra_help)
     tolerable = min(MAX_HELP[1], teachers + WORST_EXTRA_HELP)
     what = "lost its way" if scene.line_sensors else "needed the guard"
-    text = f"it {what} {'up to ' * limits.by_worst}{share:.1%} of the time" if share else f"it never {what}"
+    text = f"it {what} {most}{max(share, 0.001):.1%} of the time" if share else f"it never {what}"
     advice = "The teacher leaned on the guard too. Turn away from walls earlier." * (teachers > MAX_HELP[0])
     return _graded(share, (good, tolerable), text, "the limit is {:.1%}", advice * (not scene.line_sensors))
 
@@ -210,7 +226,7 @@ def _stuck(drives: list[Driving]) -> list[Finding]:
 
 def _progress(scene: Scene, drives: list[Driving], lesson: Driving | None, limits: Limits) -> list[Finding]:
     speeds = [max(0, drive.speed) for drive in drives]
-    speed, checks = min(speeds) if limits.by_worst else fmean(speeds), []
+    speed, checks = (limits.typical or min)(speeds), []
     if lesson and lesson.speed > STILL:
         pace = speed / lesson.speed
         checks.append(
