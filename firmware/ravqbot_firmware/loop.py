@@ -41,7 +41,7 @@ class Loop:
         self._period_ms = config["period_ms"]
 
         self._channels = open_channels(config["uart"], config["usb_register"])
-        self._turn = self._litter_kib = 0
+        self._turn = self._litter_kib = self._rushed = 0
         if config["wifi"]:  # first, since an ESP32's heap grows into the RAM that its radio needs
             __import__("ravqbot_wifi").serve(self._channels)
 
@@ -73,6 +73,7 @@ class Loop:
                 session.motors.drive(0, 0)
                 session.pilot.teacher.close()  # first, since it may have taken the RAM that saving needs
                 gc.collect()
+                session.senses.begin()
                 if isinstance(error, MemoryError):
                     session.stop("memory", self._teacher)
                 else:
@@ -141,7 +142,7 @@ class Loop:
                     alert = self._attend(due_ms)
                     heard = commands.busy
                 sleep_ms(left_ms := ticks_diff(due_ms, ticks_ms()))
-                if left_ms < 0:  # after an overrun, the schedule starts again from now
+                if left_ms < 0 < duration_ms:  # after an overrun, the schedule starts again from now
                     due_ms = ticks_ms()
 
     def _attend(self, due_ms: int) -> bool:
@@ -152,11 +153,13 @@ class Loop:
             while self._sonars.awaits_echo() and ticks_diff(due_ms, ticks_ms()) > 3:
                 sleep_ms(1)
             until_ms = due_ms  # or in the open, where no echo comes, there would be no time to hear a stop
-        self._listen(until_ms)
+        # A slow step or a kick may leave no time. Twice running, the next step must wait, or no stop would be heard.
+        was_rushed, self._rushed = self._rushed, ticks_diff(until_ms, ticks_ms()) < 2
+        self._listen(ticks_add(ticks_ms(), 2) if was_rushed and self._rushed else until_ms)
         if session.steerer != NOBODY and _sleep_until(ticks_add(due_ms, -_LAST_CALL_MS)):
             self._listen(until_ms)
         channels = self._channels
-        always = self._soft_irq or len(channels) > 1 or session.steerer != NOBODY
+        always = self._rushed or self._soft_irq or len(channels) > 1 or session.steerer != NOBODY
         return bool(always or self._commands.due or channels[0].unsent)
 
     def _listen(self, until_ms: int) -> None:

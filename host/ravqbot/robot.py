@@ -20,6 +20,7 @@ from ravqbot_shared.records import FULL, MIN_PING_MS, SONAR_REST_MS
 
 BLIND_S, SWEEP_DEG = 0.12, 100  # of a search for the line. A wider sweep could find it behind the robot
 MIN_COMPUTE_MS = 10  # kept free of pings, so that no kernel can delay an echo's interrupt
+MIN_STEP_MS = 6  # what further pings must leave of that
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ class Robot:
         return max(MIN_PING_MS, math.ceil(self.profile.sensing.max_range_m * 5.83 + 6))
 
     @property
+    def gap_ms(self) -> int:
+        """From one ping to the next. A board's sleep can end 2 ms late."""
+        return max(self.ping_ms, MIN_PING_MS + 2)
+
+    @property
     def steps_in_ping(self) -> int:
         """0 if a step has room for whole pings. Otherwise one ping runs on through so many steps."""
         chip, fits = self.profile.chip, self.ping_ms + MIN_COMPUTE_MS <= self.period_ms
@@ -106,7 +112,8 @@ class Robot:
         sonars = len(self.profile.sonars)
         if self.profile.chip is None:
             return sonars
-        return min(sonars, 1 if self.steps_in_ping else (self.period_ms - MIN_COMPUTE_MS) // self.ping_ms)
+        spare_ms = 0 if self.steps_in_ping else self.period_ms - self.ping_ms - MIN_STEP_MS
+        return min(sonars, 1 + max(0, spare_ms) // self.gap_ms)
 
     def steps_between(self, sensors: Sensors) -> int:
         """Two readings of one of their channels."""

@@ -259,6 +259,17 @@ def test_teleop_latches_keys_and_a_takeover_is_taught(tmp_path):
     assert (driven.commands("motor")[takeover] == (0, 127)).all() and verify(driven).difference is None
 
 
+def test_a_stop_is_heard_though_a_slow_teacher_leaves_no_time_to_listen(tmp_path):
+    (tmp_path / "slow.py").write_text("import time\ndef teach(ranges):\n    time.sleep(0.021)\n    return 1, 0\n")
+    with rig(robot("xrp-beta", "loop.rate_hz=50", teacher=tmp_path / "slow.py")) as r:
+        r.request("run", FOREVER, 0)
+        r.wait(0.4)
+        assert r.moving
+        r.console.send("stop")
+        r.wait(0.3)
+        assert not r.moving
+
+
 def test_a_sonars_name_stays_text_on_the_board():
     name, profile = "=é'\"); <b>{0}\\", load_profile("pico-3")
     sonars = [profile.sonars[0].model_copy(update={"name": name}), *profile.sonars[1:]]

@@ -37,12 +37,15 @@ class Senses:
         options = {"atten": ADC.ATTN_11DB} if hasattr(ADC, "ATTN_11DB") else {}
         battery = None if pin is None else ADC(Pin(pin), **options)
         self.encoders = [_Encoder(number, wheel) for number, wheel in zip(config["encoders"], wheels)]
-        # Call it once a step. Resuming a generator is quicker than making a frame and filling it.
-        self.flags = self._watch(battery, min_reading, _STALL_MS // config["period_ms"]).__next__
+        self._limits = battery, min_reading, _STALL_MS // config["period_ms"]
+        self.begin()
 
     def begin(self) -> None:
+        """For a new run, and after an exception, which may have ended the generator."""
         for encoder in self.encoders:
             encoder.still_steps = 0
+        # Call it once a step. Resuming a generator is quicker than making a frame and filling it.
+        self.flags = self._watch(*self._limits).__next__
 
     def _watch(self, battery: ADC | None, min_reading: int, stall_steps: int) -> Iterator[int]:
         bumpers, encoders = self._bumpers, self.encoders

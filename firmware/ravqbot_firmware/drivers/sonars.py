@@ -61,12 +61,9 @@ class Sonars:
             for _ in turns:
                 index = following
                 trigger, echo, following = pins[index]
-                if echo():  # the tail of the last pulse would be timed as a near obstacle
-                    yield
-                    # A clone still holds the line after a lost ping. That is no second sign that the way is clear.
-                    held = not 0 <= ticks_diff(ticks_ms(), missed_ms[index]) <= _LONGEST_HOLD_MS
-                    reading = STUCK if held or readings[index] == STUCK else heard[index]
-                else:
+                rose_us = width_us = None
+                busy = echo()  # then the tail of the last pulse would be timed as a near obstacle
+                if not busy:
                     if trigger is echo:  # a sonar with three pins
                         trigger.init(Pin.OUT, value=0)
                     trigger(1)
@@ -74,26 +71,29 @@ class Sonars:
                     trigger(0)
                     if trigger is echo:
                         trigger.init(Pin.IN, Pin.PULL_DOWN)
-                    rose_us = width_us = None
                     listening = echo
-                    spoilt = yield
-                    listening = None
-                    if spoilt:
-                        self.unread = self.unread and len(pins) + 1  # its turn has to come round again
-                        heard[index], missed_ms[index] = readings[index], ticks_ms()
-                        continue
-                    if width_us and 0 <= (reading := width_us * 343 // 2000) < max_range_mm:
-                        readings[index] = pinged[index] = reading
-                        faults[index] = 0
-                        continue
+                spoilt = yield
+                listening = None
+                if spoilt:  # so it goes again, after a rest
+                    following, heard[index], missed_ms[index] = index, pinged[index], ticks_ms()
+                    continue
+                if width_us and 0 <= (reading := width_us * 343 // 2000) < max_range_mm:
+                    readings[index] = pinged[index] = reading
+                    faults[index] = 0
+                    continue
+                if busy:
+                    # A clone still holds the line after a lost ping. That is no second sign that the way is clear.
+                    held = not 0 <= ticks_diff(ticks_ms(), missed_ms[index]) <= _LONGEST_HOLD_MS
+                    reading = STUCK if held or readings[index] == STUCK else heard[index]
+                else:
                     reading = UNPLUGGED if rose_us is None else NO_ECHO
                     heard[index], pinged[index], missed_ms[index] = pinged[index], NO_ECHO, ticks_ms()
                 readings[index] = reading
                 faults[index] = min(faults[index] + 1, self._dead_turns) if UNPLUGGED <= reading < NO_ECHO else 0
-            if self.unread:
+            if self.unread and not spoilt:
                 self.unread = max(0, self.unread - len(turns))
             yield
-            if rests:
+            if rests or spoilt:
                 yield
                 yield
 

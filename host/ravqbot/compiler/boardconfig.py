@@ -4,10 +4,10 @@ from ravqbot.compiler.parts import extras_config
 from ravqbot.errors import UsageError
 from ravqbot.hardware import CHIPS, Chip, Motor, Profile, Switch
 from ravqbot.learner import Model
-from ravqbot.robot import MIN_COMPUTE_MS, Robot
+from ravqbot.robot import Robot
 from ravqbot.teachers import teacher_kind
 from ravqbot_shared.config import BoardConfig, Slot, SwitchConfig, WheelConfig
-from ravqbot_shared.records import FULL, MIN_PING_MS
+from ravqbot_shared.records import FULL
 from ravqbot_shared.selftest import known_answer
 
 DEAD_MS = 1000  # without an answer from a sonar
@@ -62,13 +62,11 @@ def _schedule(robot: Robot) -> list[Slot]:
     """Requests are carried out just before a step, so while none comes, one look for them in a period is enough."""
     period_ms, pings = robot.period_ms, robot.pings_per_step
     if robot.steps_in_ping:  # the echo is timed by a hard interrupt, which a step does not delay
-        during = [(0, 1, 1, period_ms)] * (robot.steps_in_ping - 1)
-        return [(1, 1, 0, period_ms - MIN_COMPUTE_MS), *during, (1, 0, 1, MIN_COMPUTE_MS)]
+        return [(1, 1, 0, period_ms), *[(0, 1, 1, period_ms)] * (robot.steps_in_ping - 1), (1, 0, 1, 0)]
     if not pings:
         return [(0, 1, 1, period_ms)]
-    gap_ms = max(robot.ping_ms, MIN_PING_MS + 2)  # from one ping to the next, since a sleep can end 2 ms late
-    rest_ms = period_ms - (pings - 1) * gap_ms - robot.ping_ms
-    return [*[(1, 0, 0, gap_ms)] * (pings - 1), (1, 1, 0, robot.ping_ms), (1, 0, 1, rest_ms)]
+    rest_ms = period_ms - (pings - 1) * robot.gap_ms - robot.ping_ms
+    return [*[(1, 0, 0, robot.gap_ms)] * (pings - 1), (1, 1, 0, robot.ping_ms), (1, 0, 1, rest_ms)]
 
 
 def _wheel(profile: Profile, motor: Motor, dead_band: float) -> WheelConfig:

@@ -59,14 +59,18 @@ def measure(log: Log, chosen: np.ndarray) -> Driving:
 
 def episodes(flagged: np.ndarray) -> np.ndarray:
     """The index at which each unbroken stretch begins."""
-    return np.flatnonzero(np.diff(flagged.astype(np.int8), prepend=0) == 1)
+    return np.flatnonzero(_begins(flagged))
+
+
+def _begins(flagged: np.ndarray) -> np.ndarray:
+    return np.diff(flagged.astype(np.int8), prepend=0) == 1
 
 
 def collided(log: Log) -> np.ndarray:
     """The steps that begin a collision: from the map if there is one, and otherwise those that the robot felt."""
     profile = log.start and log.start.info.profile
     if not (profile and log.world and log.world.walls and log.poses is not None):
-        return np.diff(log.flagged(FELT).astype(np.int8), prepend=0) == 1
+        return _begins(log.flagged(FELT))
     walls, places = np.array(log.world.walls, float), log.poses[:, :2]
     moved_m = np.nan_to_num(np.linalg.norm(np.diff(places, axis=0), axis=1), nan=1)
     # A wall stops the robot short by at most one step's travel.
