@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ravqbot.errors import RavqbotError
+from ravqbot.errors import RavqbotError, UsageError
 
 
 @dataclass(frozen=True)
@@ -63,3 +63,10 @@ def to_json(value: object, indent: int | None = None) -> str:
         return vars(item) if is_dataclass(item) else item.tolist() if hasattr(item, "tolist") else str(item)
 
     return json.dumps(value, default=plain, indent=indent)
+
+
+def as_path(given: object, wanted: str) -> Path:
+    """A script's argument."""
+    if not isinstance(given, str | os.PathLike):
+        raise UsageError(f"Got {given!r:.40} in place of a path. Give {wanted}.")
+    return Path(given)

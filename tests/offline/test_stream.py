@@ -1,6 +1,7 @@
 import json
 import pickle
 import runpy
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 
 from ravqbot import Learner, RavqbotError
 from support import ROOT
+from support.robots import taught_model
 
 ROWS = np.random.default_rng(5).uniform(0, 10, (600, 3))
 LABELS = ['=1+"1"', "<b>'", "café"]
@@ -88,3 +90,25 @@ def test_a_frame_is_read_by_its_column_names():
 def test_mistakes_are_explained(mistake, message):
     with pytest.raises(RavqbotError, match=message):
         mistake()
+
+
+def test_a_copy_keeps_a_users_governor_and_one_that_keeps_nothing_is_named():
+    learner = Learner(3, 1, governor=lambda row, pool: pool.filled if pool.filled < 50 else None).fit(ROWS, ROWS[:, 0])
+    copied = deepcopy(learner)
+    assert copied.fit(ROWS, -ROWS[:, 0]).model.state == learner.fit(ROWS, -ROWS[:, 0]).model.state
+    with pytest.raises(RavqbotError, match="kept no row"):
+        Learner(3, 1, governor=lambda row, pool: None).fit(ROWS, ROWS[:, 0]).predict(ROWS)
+
+
+def test_one_row_of_a_dataframe_is_read_by_name():
+    frame = pd.DataFrame(ROWS, columns=["a", "b", "c"])
+    learner = Learner(3, 1).fit(frame, frame.a)
+    assert learner.predict(frame[["c", "b", "a"]].iloc[0]) == learner.predict(ROWS[0])
+
+
+def test_metres_for_millimetres_and_lost_digits_are_named(tmp_path, capsys):
+    taught_model().save(tmp_path / "robot.rvq")
+    with pytest.raises(RavqbotError, match="millimetres"):
+        Learner.load(tmp_path / "robot.rvq").predict([0.4, 0.6, 2, 4, 4])
+    Learner(3, 1).fit(ROWS + 1.7e9, ROWS[:, 0])
+    assert "Subtract its mean" in capsys.readouterr().err

@@ -154,3 +154,27 @@ def test_the_maze_robots_motors(ravqbot, test_data, name):
 def test_real_sonars_need_no_options(ravqbot, test_data, sonars, options):
     default, reservoir = means(ravqbot, test_data / f"data/uci_wall_following/sensor_readings_{sonars}.data", *options)
     assert default["mean"] >= 92 and default["high"] >= reservoir["low"]
+
+
+def test_a_test_file_may_spell_its_codes_and_order_its_columns_otherwise(ravqbot):
+    codes = np.repeat(range(5), 200)
+    save("a.csv", TILTS, codes, header="x,y,z,side\n")
+    save("b.csv", TILTS, codes.astype(float), header="x,y,z,side\n")
+    save("c.csv", TILTS, LABELS, header="x,y,z,side\n")
+    save("d.csv", LABELS, TILTS[:, ::-1], header="side,z,y,x\n")
+    for train, test, *options in ("a.csv", "b.csv", "--label", "side"), ("c.csv", "d.csv"):
+        assert run(ravqbot, "replay", train, "--test", test, *options)["balanced_accuracy"] > 0.9
+
+
+def test_predict_keeps_the_digits_of_large_targets(ravqbot):
+    ravqbot("replay", save("a.csv", RANGES, 1e6 + TURNS / 50), "--targets", 1, "--out", "run")
+    answers = np.array(ravqbot("predict", "run", "a.csv").stdout.split(), float)
+    assert np.abs(answers - 1e6 - TURNS / 50).mean() < 0.2
+
+
+def test_a_dose_is_no_thousands_separator_and_gaps_are_named(ravqbot):
+    ravqbot("replay", save("dose.csv", TILTS, RNG.choice([0, 2.5, 100, 200, 400], 1000), LABELS))
+    assert "missing" in ravqbot("replay", save("na.csv", TILTS, [*LABELS[:-2], "NA", "up"]), status=1).stderr
+    times = [f"12:{second // 60:02}:{second % 60:02}" for second in range(1000)]
+    save("cold.csv", times, TILTS, LABELS, header="time,x,y,z,side\n11:59:59,,,,\n")
+    assert "line 2" in ravqbot("replay", "cold.csv", status=1).stderr

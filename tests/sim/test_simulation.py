@@ -1,5 +1,6 @@
 """`ravqbot.Simulation`, and the modelled people."""
 
+import copy
 import json
 import math
 import runpy
@@ -119,3 +120,18 @@ def test_a_person_corrects_a_barely_taught_network_and_lets_go_between(ravqbot):
     corrected = log.flagged(records.PERSON)[100:]
     assert 15 <= corrected.sum() < 1000 and (log.flagged(records.LEARNED)[100:] == corrected).all()
     assert "needs a modelled person" in ravqbot("sim", "--correct", 10, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda sim: sim.plot([0, 1]), "categories="),
+        (lambda sim: Simulation(model=sim), ".model"),
+        (lambda sim: Simulation(settings="network.hidden=8"), "dictionary"),
+        (lambda sim: sim.drive(5, lambda ranges: None), "Give forward and turn"),
+        (copy.deepcopy, "cannot be copied"),
+    ],
+)
+def test_a_students_slip_gets_advice(slip, advice):
+    with pytest.raises(RavqbotError, match=advice):
+        slip(Simulation())

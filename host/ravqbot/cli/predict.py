@@ -26,5 +26,5 @@ def run(path: Path, source: Path, table: TableChoice, as_json: bool) -> Result |
         rows = [[as_text(name)] for name in meaning.names]
         csv.writer(sys.stdout, lineterminator="\n").writerows(rows[index] for index in values.tolist())
     else:
-        np.savetxt(sys.stdout, values, fmt="%.6g", delimiter=",")
+        np.savetxt(sys.stdout, values, fmt="%.8g" if meaning.fitted else "%.6g", delimiter=",")
     return None

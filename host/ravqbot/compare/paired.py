@@ -25,6 +25,10 @@ class Difference(BaseModel):
     verdict: str  # better, worse or unclear
 
 
+def lower_is_better(metric: str) -> bool:
+    return "error" in metric
+
+
 def differences(rows: Sequence[Row], metric: str) -> list[Difference]:
     firsts: dict[str, Row] = {}
     found = []
@@ -32,7 +36,7 @@ def differences(rows: Sequence[Row], metric: str) -> list[Difference]:
         if (first := firsts.setdefault(row.scenario, row)) is row:
             continue
         gaps = np.subtract(row.scores, first.scores)
-        gains = gaps if metric.endswith("(%)") else -gaps  # the other metric is an error
+        gains = -gaps if lower_is_better(metric) else gaps
         better, worse = int((gains > 1e-9).sum()), int((gains < -1e-9).sum())
         p = sign_test(better, worse)
         found.append(

@@ -20,7 +20,7 @@ from ravqbot.progress import progress
 
 MAX_TRIALS = 100_000
 Z_95 = 1.96
-Rounded = Annotated[FiniteFloat, PlainSerializer(lambda value: round(value, 4))]
+Rounded = Annotated[FiniteFloat, PlainSerializer(lambda value: float(f"{value:.6g}"))]
 
 
 class Case(Protocol):

@@ -17,6 +17,8 @@ from ravqbot.worlds import World
 from ravqbot_shared import formats, records
 from ravqbot_shared.behaviour import Behaviour
 
+EARLIER = "earlier"  # the folder in which `teach` puts a log when the model is exchanged
+
 
 @dataclass(frozen=True)
 class Log:

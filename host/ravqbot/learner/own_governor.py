@@ -103,6 +103,12 @@ class GovernorFile:
 OwnGovernor = str | PathLike[str] | GovernorFile | Keeper | Callable[[Row, Pool], int | None]
 
 
+def require_kept(learner: Behaviour) -> None:
+    """For a learner with a user's governor."""
+    if not imitator_to_govern(learner).governor.filled[0]:
+        raise RavqbotError("The governor has kept no row, so nothing was learned. Have `keep` return a slot for some.")
+
+
 class Governing:
     """Has a user's governor decide for `learner` from now on. An array put in `decisions` collects what it decides."""
 

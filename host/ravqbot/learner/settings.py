@@ -256,6 +256,8 @@ class SettingsChoice:
     @classmethod
     def of(cls, values: Mapping[str, Any] | None) -> Self:
         """From a script's `{"section.key": value}`."""
+        if not isinstance(values, Mapping | None):
+            raise UsageError(f"Got settings={values!r:.40}. Give a dictionary, such as {{'network.hidden': 8}}.")
         return cls(assignments=tuple(f"{name}={to_json(value)}" for name, value in (values or {}).items()))
 
     def load(self, base: Settings | None = None) -> Settings:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from ravqbot.errors import RavqbotError, UsageError, unknown
 from ravqbot.offline import categories
 from ravqbot.offline.categorize import Categories, Segmenter
-from ravqbot.offline.rows import as_table, by_name, listed
+from ravqbot.offline.rows import UNNAMED, as_table, by_name, listed
 
 if TYPE_CHECKING:
     from ravqbot.sim.plots import Picture
@@ -23,8 +23,8 @@ class Quantiser:
     """The quantiser of `ravqbot categorize`, a row at a time. It keeps every row, to draw them."""
 
     def __init__(self, inputs: int | Collection[str], max_range: float | None, given: dict[str, Any]) -> None:
-        if max_range is not None and not 0 < max_range < np.inf:
-            raise UsageError(f"max_range is {max_range}. Give a number above 0, or leave it out.")
+        if max_range is not None and not (isinstance(max_range, int | float | np.number) and 0 < max_range < np.inf):
+            raise UsageError(f"max_range is {max_range}. Give one number above 0, or leave it out.")
         self.names = [str(name) for name in listed(inputs, "input", MAX_INPUTS)]
         self.max_range = max_range
         self._settings = categories.checked_settings(given)
@@ -53,6 +53,9 @@ class Quantiser:
 
     def fit(self, rows: ArrayLike) -> Self:
         """Learn the rows in order, going on from all that was learned before."""
+        if hasattr(rows, "columns") and not self._rows and all(map(UNNAMED.fullmatch, self.names)):
+            names = [str(name) for name in rows.columns]
+            self.names = names if len(names) == len(self.names) else self.names
         self._feed(self._scaled(rows))
         return self
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ravqbot.data.log import Log, find_logs, is_log, load_log
-from ravqbot.data.tables import DARK_SUFFIX, Table, read_table
+from ravqbot.data.tables import DARK_SUFFIX, Table, label_key, read_table
 from ravqbot.data.tables.roles import key
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.learner import MAX_OUTPUTS, Info, Model, Outputs, Settings, SettingsChoice, load_model
@@ -157,15 +157,15 @@ def _taught(tables: list[Table]) -> tuple[Outputs, np.ndarray]:
                 f"{first.path} has only one target, {values[0]}, so there is nothing to learn. Check --targets."
             )
         return Outputs(kind="numbers", names=first.target_names), values
-    spellings = {key(label): label for table in tables[::-1] for label in table.labels or ()}
-    keys = sorted(spellings)
+    spellings = {label_key(label): label for table in tables[::-1] for label in table.labels or ()}
+    keys = sorted(spellings, key=lambda each: key(spellings[each]))
     if not 2 <= len(keys) <= MAX_OUTPUTS:
         found = (
             f"only one label, {first.labels[0]!r}" if len(keys) == 1 else f"{len(keys)} labels, with the other files'"
         )
         raise RavqbotError(f"{first.path} has {found}, and learning takes from 2 to {MAX_OUTPUTS}. Check --label.")
     indexes = [
-        np.array([keys.index(key(label)) for label in table.labels or ()])[table.label_index] for table in tables
+        np.array([keys.index(label_key(label)) for label in table.labels or ()])[table.label_index] for table in tables
     ]
     return Outputs(kind="labels", names=[spellings[each] for each in keys]), np.concatenate(indexes)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ravqbot.errors import RavqbotError, UsageError
 from ravqbot.learner import Info, Model
-from ravqbot.progress import Advance, no_progress
+from ravqbot.progress import Advance, no_progress, warn
 from ravqbot.robot import Robot
 
 ROWS_PER_BATCH = 4096
@@ -75,13 +75,24 @@ def listed(given: int | Collection[Any], what: str, limit: int) -> list[Any]:
     return sorted(values, key=str) if isinstance(given, set | frozenset) else values
 
 
+def warn_of_lost_digits(values: np.ndarray, names: list[str]) -> None:
+    """A learner has single precision, which a large offset can use up."""
+    if len(values) < 20:
+        return
+    spans, sizes = np.ptp(values, axis=0), np.abs(values).max(axis=0)
+    for index in np.flatnonzero((spans > 0) & (spans < 4e-6 * sizes))[:1]:
+        warn(f"{names[index]} varies by {spans[index]:g} about {sizes[index]:g}, too little to see. Subtract its mean.")
+
+
 def by_name(rows: Any, names: list[str], required: bool = True) -> Any:
-    """A DataFrame's columns in the model's order, if the model knows them by name."""
-    if not hasattr(rows, "columns"):
+    """A DataFrame's columns, or one named row, in the model's order, if the model knows them by name."""
+    # A Series is one row if it has the names, and otherwise it may be one column.
+    if not (hasattr(rows, "columns") or (hasattr(rows, "keys") and any(name in rows for name in names))):
         return rows
-    theirs = {str(column): column for column in rows.columns}
+    theirs = {str(column): column for column in (rows.columns if hasattr(rows, "columns") else rows.keys())}
     if not (missing := [name for name in names if name not in theirs]):
-        return rows[[theirs[name] for name in names]]
+        ordered = [theirs[name] for name in names]
+        return rows[ordered] if hasattr(rows, "columns") else [[rows[name] for name in ordered]]
     if required and not all(map(UNNAMED.fullmatch, names)) and not all(map(UNNAMED.fullmatch, theirs)):
         raise RavqbotError(
             f"The rows have the columns {', '.join(theirs)}, and lack {', '.join(missing)}. Add or rename those."

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from ravqbot import tomlfile
 from ravqbot.errors import RavqbotError, UsageError, unknown
+from ravqbot.files import as_path
 from ravqbot.hardware import MAX_SONARS
 from ravqbot.learner import MAX_OUTPUTS, Info, Model, Outputs, Settings, SettingsChoice, load_model
-from ravqbot.learner.own_governor import OwnGovernor
+from ravqbot.learner.own_governor import OwnGovernor, require_kept
 from ravqbot.offline.lessons import Lesson
-from ravqbot.offline.rows import UNNAMED, as_table, by_name, listed
+from ravqbot.offline.rows import UNNAMED, as_table, by_name, listed, warn_of_lost_digits
 from ravqbot.offline.train import Trainer
 
 
@@ -24,7 +24,7 @@ class Learner:
 
     `inputs` is how many numbers there are in a row, or their names. `outputs` is a list of labels, or how many numbers
     there are in a target. `settings` are as for `--set`, such as `{"network.hidden": 8}`. A `governor` of your own is
-    a file, an object with `keep`, or that function alone. It is not saved or pickled.
+    a file, an object with `keep`, or that function alone. It is copied and pickled, but not saved.
     """
 
     def __init__(
@@ -56,7 +56,7 @@ class Learner:
         )
 
     def _bind(self, model: Model, source: object = "This", governor: OwnGovernor | None = None) -> None:
-        self._trainer = Trainer(model, source, governor)
+        self._trainer, self._governor = Trainer(model, source, governor), governor
         meaning = model.info.outputs
         self._labels = np.array(
             meaning.labels or meaning.names, object if len(set(map(type, meaning.labels))) > 1 else None
@@ -74,17 +74,17 @@ class Learner:
     def load(cls, path: str | PathLike[str], governor: OwnGovernor | None = None) -> Self:
         """A model from `save`, a board, `ravqbot replay` or `ravqbot sim`."""
         learner = cls.__new__(cls)
-        learner._bind(load_model(Path(path)), path, governor)
+        learner._bind(load_model(as_path(path, "a model's file")), path, governor)
         return learner
 
     def save(self, path: str | PathLike[str]) -> None:
-        self.model.save(Path(path))
+        self.model.save(as_path(path, "a model's file"))
 
-    def __getstate__(self) -> Model:
-        return self.model
+    def __getstate__(self) -> tuple[Model, OwnGovernor | None]:
+        return self.model, self._governor
 
-    def __setstate__(self, model: Model) -> None:
-        self._bind(model)
+    def __setstate__(self, state: tuple[Model, OwnGovernor | None]) -> None:
+        self._bind(state[0], governor=state[1])
 
     def fit(self, rows: ArrayLike, targets: ArrayLike) -> Self:
         """Learn the rows in order, going on from all that was learned before."""
@@ -118,6 +118,8 @@ class Learner:
         readings = self._readings(rows)
         if not self._trainer.learner.taught_steps[0]:
             raise RavqbotError("This learner has been taught nothing, so it could only guess. Call fit first.")
+        if self._governor is not None:
+            require_kept(self._trainer.learner)
         return self._trainer.predict(readings)
 
     def _readings(self, rows: ArrayLike) -> np.ndarray:
@@ -129,6 +131,10 @@ class Learner:
             raise RavqbotError(
                 f"The inputs go down to {values.min():g}, and this model takes ranges. Give none below 0."
             )
+        if info.fitted:
+            warn_of_lost_digits(values, info.sensors)
+        elif info.profile and (ranges := values[:, : len(info.ranges)]).max(initial=0) < 20 and (ranges % 1).any():
+            raise RavqbotError(f"The ranges reach only {ranges.max():g}. Give a robot's model millimetres, not metres.")
         return info.readings(values)
 
     def _targets(self, targets: ArrayLike) -> np.ndarray:
@@ -142,7 +148,9 @@ class Learner:
         values = as_table(by_name(targets, meaning.names, False), len(meaning.names), "targets")
         if np.isinf(values).any():
             raise RavqbotError(f"Row {np.isinf(values).any(axis=1).argmax()} of the targets is infinite. Drop it.")
-        if not meaning.fitted:
+        if meaning.fitted:
+            warn_of_lost_digits(values, meaning.names)
+        else:
             low, high = np.array(meaning.low or [-1]), np.array(meaning.high or [1])
             if ((values < low) | (values > high)).any():
                 raise RavqbotError(

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, Field
 
+from ravqbot.compare.paired import lower_is_better
 from ravqbot.compare.sweep import Row
 from ravqbot.report.page import render
 
@@ -19,22 +20,22 @@ def comparison_page(summary: Summary) -> bytes:
     for row in summary.rows:
         scenarios.setdefault(row.scenario, []).append(row)
     ends = [0, *(value for row in summary.rows for value in (row.low, row.mean, row.high))]
-    lower_is_better = "error" in summary.metric
+    is_error = lower_is_better(summary.metric)
     return render(
         "comparison.html",
         title=summary.title,
         metric=summary.metric,
-        lower_is_better=lower_is_better,
+        lower_is_better=is_error,
         scenarios=scenarios,
-        findings={scenario: _finding(rows, lower_is_better) for scenario, rows in scenarios.items()},
+        findings={scenario: _finding(rows, is_error) for scenario, rows in scenarios.items()},
         numbers={name: number for number, name in enumerate(dict.fromkeys(row.variant for row in summary.rows))},
         least=min(ends),
         span=max(ends) - min(ends) or 1,
     )
 
 
-def _finding(rows: list[Row], lower_is_better: bool) -> str:
-    best = (min if lower_is_better else max)(rows, key=lambda row: row.mean)
+def _finding(rows: list[Row], is_error: bool) -> str:
+    best = (min if is_error else max)(rows, key=lambda row: row.mean)
     groups: dict[str, list[str]] = {"Best": [], "Clearly worse": [], "Worse, but it could be chance": []}
     for row in rows:
         overlaps = row.low <= best.high and best.low <= row.high

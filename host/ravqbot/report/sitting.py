@@ -5,13 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ravqbot.data.log import Log, find_logs, load_log
+from ravqbot.data.log import EARLIER, Log, find_logs, load_log
 from ravqbot.errors import RavqbotError
 from ravqbot.offline.rebuild import Rebuilt, answers, rebuild
 from ravqbot.progress import Advance, warn
 from ravqbot.report.scene import Scene
-
-EARLIER = "earlier"  # where `teach` puts a log when the model is exchanged
 
 
 def load_chains(source: Path) -> list[list[Log]]:

@@ -39,4 +39,5 @@ def _worst_mix_up(scores: Scores) -> str:
 def _scatter(name: str, pairs: np.ndarray) -> dict[str, Any]:
     low, high = pairs.min(), pairs.max()
     across, up = (2 * (pairs - low) / (high - low or 1) - 1).T
-    return {"name": name, "dots": charts.scatter(across, up), "low": f"{low:.3g}", "high": f"{high:.3g}"}
+    digits = next((count for count in range(3, 9) if f"{low:.{count - 1}g}" != f"{high:.{count - 1}g}"), 8)
+    return {"name": name, "dots": charts.scatter(across, up), "low": f"{low:.{digits}g}", "high": f"{high:.{digits}g}"}

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ravqbot.errors import UsageError
+from ravqbot.files import as_path
 from ravqbot.learner import MAX_SEED, Model, SettingsChoice, load_model
-from ravqbot.learner.own_governor import OwnGovernor
+from ravqbot.learner.own_governor import OwnGovernor, require_kept
 from ravqbot.robot import RobotChoice
 from ravqbot.sim.body import Outcome
 from ravqbot.sim.conditions import load_conditions
@@ -46,11 +46,15 @@ class Simulation:
     ) -> None:
         function, name = (teacher, "a function") if callable(teacher) else (None, fspath(teacher or ""))
         choice = RobotChoice(fspath(board or ""), name, SettingsChoice.of(settings), _whole(seed, "seed", MAX_SEED))
-        start = model if model is None or isinstance(model, Model) else load_model(Path(model))
+        start = (
+            model
+            if model is None or isinstance(model, Model)
+            else load_model(as_path(model, "a model's file, or a `.model`"))
+        )
         place = load_world(fspath(world))
         robot, start = choice.load_with(start, "the model", place)
         self._robot = SimulatedRobot(robot, place, start, load_conditions(fspath(conditions)), governor, function)
-        self._robot.keeps_trail = True
+        self._robot.keeps_trail, self._has_own_governor = True, governor is not None
         self._mode = TEACH
 
     @property
@@ -112,7 +116,7 @@ class Simulation:
         if not callable(controller):
             raise UsageError(f"Got the controller {controller!r:.40}. Give a function from ranges to a command.")
         before = robot.body.totals(0, robot.pilot.blocked_steps)
-        asked = robot.teacher_from(controller)
+        asked = robot.teacher_from(lambda sensed: [value / FULL for value in _command(controller(sensed))])
         for _ in range(steps):
             robot.sense()
             asked.decide(robot.learner.readings)
@@ -124,11 +128,14 @@ class Simulation:
 
         `categories` colours the path: a whole number for each step, or "situations" for those that the robot found.
         """
-        return self._track().plot(path, categories)
+        return self._track().plot(_picture_path(path), categories)
 
     def play(self, path: Name | None = None, categories: "Winners" = None, frames: int = 60) -> "Movie":
         """The same as an animation, which plays in a notebook. A `path` ends in .gif or .html."""
-        return self._track().play(path, categories, frames)
+        return self._track().play(_picture_path(path), categories, frames)
+
+    def __getstate__(self) -> None:
+        raise UsageError("A Simulation cannot be copied or pickled. Make another, with `model=` this one's `.model`.")
 
     def __repr__(self) -> str:
         body, counts = self._robot.body, f"laps: {self.laps}, collisions: {self.collisions}"
@@ -148,7 +155,13 @@ class Simulation:
             raise UsageError(
                 f"The network has been taught {taught} steps, and drives after {learner.least_steps}. Teach it more."
             )
+        if self._has_own_governor:
+            require_kept(learner)
         self._mode = DRIVE
+
+
+def _picture_path(path: Name | None) -> Name | None:
+    return path if path is None or isinstance(path, str) else as_path(path, "a file's name, or `categories=`")
 
 
 def _whole(value: Any, name: str, most: int) -> int:

@@ -98,11 +98,14 @@ class Track:
         draw_world(axes, self.world)
         points = self.poses[:, :2]
         axes.scatter(points[:, 0], points[:, 1], s=14, c=colours_of(winners), linewidths=0)
-        # Each number stands in the middle of its category's longest stretch.
+        # Each number stands in the middle of its category's longest stretch that no other number covers.
         starts = np.flatnonzero(np.diff(winners, prepend=-2))
-        lengths = np.diff(starts, append=len(winners))
-        middles = {winners[starts[i]]: starts[i] + lengths[i] // 2 for i in np.argsort(lengths, kind="stable")}
-        middles.pop(-1, None)
+        lengths, middles = np.diff(starts, append=len(winners)), dict[int, int]()
+        for apart_m in 0.04 * np.ptp(np.nan_to_num(points), axis=0).max() if len(points) else 0, 0:
+            for step in (starts + lengths // 2)[np.argsort(-lengths, kind="stable")].tolist():
+                if winners[step] >= 0 and winners[step] not in middles:
+                    gaps_m = np.linalg.norm(points[list(middles.values())] - points[step], axis=1)
+                    middles |= {} if (gaps_m < apart_m).any() else {winners[step]: step}
         for winner, step in middles.items() if len(middles) <= MAX_NUMBERED else ():
             box = {"boxstyle": "circle,pad=0.2", "facecolor": "white", "edgecolor": colours_of(winner), "linewidth": 2}
             axes.annotate(str(winner), points[step], ha="center", va="center", fontsize=8, bbox=box)

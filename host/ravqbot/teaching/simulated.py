@@ -9,6 +9,7 @@ from typing import BinaryIO
 
 from ravqbot import upgrade
 from ravqbot.board.console import parse_skills
+from ravqbot.data.log import EARLIER
 from ravqbot.learner import Model
 from ravqbot.sim.simulated import SimulatedRobot
 from ravqbot.teaching.server import Site
@@ -19,7 +20,7 @@ from ravqbot_shared.modes import NOBODY, Modes
 from ravqbot_shared.records import DRIVE, IDLE, TEACH
 from ravqbot_shared.skills import edit
 
-LOG, MODEL, EARLIER = "run.rvlog", "model.rvq", "earlier"
+LOG, MODEL = "run.rvlog", "model.rvq"
 
 
 class SimulatedSession(Modes):

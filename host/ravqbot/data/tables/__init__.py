@@ -18,6 +18,7 @@ from ravqbot.progress import warn
 
 MAX_INPUTS = {"train": MAX_SONARS, "predict": MAX_SONARS, "categorize": 64}
 MAX_LABEL_CHARS = 64
+NO_LABEL = ("", "NA", "#N/A")
 DARK_SUFFIX = "_percent_dark"  # of a line sensor's column in an export
 
 
@@ -139,10 +140,13 @@ def _take_run(
         raise RavqbotError(f"{file.path} has no rows with learned = 1. Use a recording of the teacher driving.")
     table.max_range = table.ranges[np.isinf(table.ranges)] = float(limit[0, 0])
     facts = facts if facts.size else np.zeros((len(lines), 4))
-    table.run = Run(
-        table.ranges, kept, int(np.clip(facts[0, 0], 1, 64)), *(facts[0, 1:3] == 1).tolist(), facts[:, 3] == 1
-    )  # type: ignore[call-arg]
+    remembers, own = (facts[0, 1:3] == 1).tolist()
+    table.run = Run(table.ranges, kept, int(np.clip(facts[0, 0], 1, 64)), remembers, own, facts[:, 3] == 1)
     return np.asarray(kept)
+
+
+def label_key(word: str) -> str:
+    return repr(float(word.replace(",", "."))) if NUMBER.fullmatch(word) else key(word)
 
 
 def _labels(
@@ -153,19 +157,15 @@ def _labels(
     if alone and any(word.startswith(words[-1]) and key(word) != key(words[-1]) for word in words[:-1]):
         warn(f"{file.path}, line {lines[-1]} is cut short at {words.pop()!r}, and is left out.")
         codes = codes[:-1]
-    keys = [repr(float(word.replace(",", "."))) if NUMBER.fullmatch(word) else key(word) for word in words]
-    spellings: dict[str, str] = {}
+    keys, spellings = list(map(label_key, words)), dict[str, str]()
     for code, word in enumerate(words):
         spellings.setdefault(keys[code], word)
         for wrong, problem in (
-            (not word or word.lower() == "nan", "the label is missing. Enter one, or remove the row"),
+            (word in NO_LABEL or word.lower() == "nan", "the label is missing. Enter one, or remove the row"),
             (not (column.words or NUMBER.fullmatch(word)), "{} is among numeric class codes. Enter a number"),
             (len(word) > MAX_LABEL_CHARS, f"{{}} is over the limit of {MAX_LABEL_CHARS} characters. Shorten it"),
             ("Cc" in map(unicodedata.category, word), "{} is not one line of plain characters. Retype it"),
-            (
-                len(spellings) > MAX_OUTPUTS,
-                f"{{}} is a label over the limit of {MAX_OUTPUTS}. Merge some, or check --label",
-            ),
+            (len(spellings) > MAX_OUTPUTS, f"{{}} is a label over the limit of {MAX_OUTPUTS}. Check --label"),
         ):
             if wrong:
                 raise file.fault(lines[np.argmax(codes == code)], column, problem.format(repr(word[:40])))

@@ -74,9 +74,11 @@ class TableFile:
                 f"{path} has no rows of numbers. Expected a row of readings for each step, separated by "
                 "commas, semicolons, tabs or spaces, with no units in the cells."
             )
-        # A row that ends in one of the labels is data, even if every reading in it is unreadable.
+        # A row is data, though no reading in it is a number, if it has one of the labels, or a time and one filler.
         labels = {cells[-1] for _, cells in rows[start:] if _is_numeric(cells[0])} - {""}
-        while start and len(rows[start - 1].cells) == len(typical) and rows[start - 1].cells[-1] in labels:
+        while start and len(above := rows[start - 1].cells) == len(typical):
+            if not (above[-1] in labels or (start > 1 and TIME.fullmatch(above[0]) and len(set(above[1:])) == 1)):
+                break
             start -= 1
         start += _is_numbered_header(rows[start:])
         data = [row.cells for row in rows[start:] if not _is_comment(row.cells)]

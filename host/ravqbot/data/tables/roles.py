@@ -76,7 +76,7 @@ def choose_roles(
     rest = [column for column in rest if column not in reasons or column in chosen]
     if not (label or taught):
         headed = [column for column in rest if key(column.name) in LABEL_HEADINGS]
-        roles.label = next((column for column in rest[-1:] + headed if column.words), None)
+        roles.label = next((c for c in [c for c in rest if c not in own][-1:] + headed if c.words), None)
     if label or taught or purpose != "train":
         reasons |= {column: "no numbers" for column in rest if column.words}
     rest = [column for column in rest if column != roles.label and (column not in reasons or column in chosen)]

@@ -31,7 +31,8 @@ def check_separators(values: np.ndarray, source: str) -> None:
     """Whole numbers with a thousands separator read as 998, 999, 1.000, 1.001."""
     for column in values[:SAMPLE_ROWS].T:
         fractions, large = column[column % 1 > 0], np.unique(column[column >= 100])
-        if fractions.size and large.size > 2 and large[-1] < 1000 and 1 < fractions.min() <= fractions.max() < 20:
+        are_many = np.unique(fractions).size > 2 or (np.rint(1000 * fractions) % 100).any()  # unlike a dose of 2.5
+        if are_many and large.size > 2 and large[-1] < 1000 and 1 < fractions.min() <= fractions.max() < 20:
             found = f"{fractions[0]:.3f} among whole numbers looks like {fractions[0] * 1000:.0f}"
             raise RavqbotError(f"{source}: {found} with a thousands separator. Save the table again without those.")
 
