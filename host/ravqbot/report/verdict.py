@@ -39,13 +39,14 @@ class Limits(NamedTuple):
 IN_ITS_OWN_WORLD = Limits(0.9, 0.02)
 BACKED_BY_TRIALS = Limits(0.75, 0.05)  # a short drive may have met only the hard part of its world
 DRIVING_ALONE = Limits(0.92, 0.01)
-IN_PRACTICE_ROOM = Limits(0.86, 0.007, 0, fmean)
+IN_PRACTICE_ROOM = Limits(0.88, 0.007, 0, fmean)
 ON_PRACTICE_TRACK = IN_PRACTICE_ROOM._replace(typical=median)  # unlucky wheels lose the line for the whole drive
 
 MIN_LESSON_STEPS = 100  # to compare with
 MIN_DRIVEN_STEPS = 300  # to judge its driving by
 PROVING_STEPS = 1500  # about a lap
 NEAR_MISS_M = 0.01
+DITHER_S = 7  # a robot that stays so long in one place of a plain room goes on to hit furniture
 SAME_PLACE_M = 0.4
 POOR_ERROR = 0.3  # a good copy of a bang-bang teacher is still about 0.25 off
 FAMILIAR_STEPS = 30
@@ -138,16 +139,25 @@ def _forecast(scene: Scene, lesson: Driving | None, driven_steps: int) -> list[F
         return []
     if scene.log.world:
         return _told(setting, _checks(scene, drives, lesson, IN_ITS_OWN_WORLD))
-    stops = lesson is not None and lesson.ends_at_rest
-    if driven_steps < PROVING_STEPS and not stops:
-        limits = ON_PRACTICE_TRACK if scene.line_sensors else IN_PRACTICE_ROOM
-        return _told(setting, _checks(scene, drives, lesson, limits), at_worst="doubtful")
-    # Its own driving says more, and a strange room has no place to stop. But it may not feel what it hits.
-    failed = [drive for drive in drives if drive.collisions or (drive.confined_s >= STUCK_S and not stops)]
-    findings = []
-    if len(failed) > (len(drives) // 2 if driven_steps >= PROVING_STEPS else 1):
-        findings = _told(setting, [_collisions(scene, drives), *_stuck(drives) * (not stops)], at_worst="doubtful")
-    return findings + [_stop_learned(scene)] * (stops and driven_steps < MIN_DRIVEN_STEPS)
+    stops, proven = lesson is not None and lesson.ends_at_rest, driven_steps >= PROVING_STEPS
+    if proven or stops:  # its own driving says more, and a strange room has no place to stop
+        failed = [drive for drive in drives if drive.collisions or (drive.confined_s >= STUCK_S and not stops)]
+        often = len(failed) > (len(drives) // 2 if proven else 1)
+        checks = [_collisions(scene, drives), *_stuck(drives) * (not stops)] * often
+    else:
+        checks = _checks(scene, drives, lesson, ON_PRACTICE_TRACK if scene.line_sensors else IN_PRACTICE_ROOM)
+    stay_s = fmean(drive.confined_s for drive in drives)
+    if stay_s >= DITHER_S and not (stops or scene.line_sensors):
+        checks.append(Finding("doubtful", f"it dithered in corners, for about {stay_s:.0f} s at worst"))
+    findings = _told(setting, checks, at_worst="doubtful")
+    if len(scene.sonars) == 1 and not (scene.line_sensors or _feels(scene)):
+        findings.append(Finding("doubtful", "One sonar misses walls at a slant, and the log could not show that."))
+    return findings + ([_stop_learned(scene)] if stops and driven_steps < MIN_DRIVEN_STEPS else [])
+
+
+def _feels(scene: Scene) -> bool:
+    profile = scene.log.model.info.profile
+    return bool(profile and (profile.bumpers or profile.encoders))
 
 
 def _stop_learned(scene: Scene) -> Finding:
@@ -242,13 +252,13 @@ def _progress(scene: Scene, drives: list[Driving], lesson: Driving | None, limit
 def _unknowns(scene: Scene, alone: np.ndarray) -> list[str]:
     if scene.log.world:
         return ["This is a simulated robot in one world. It may do worse in another, or on a real floor."]
-    profile, unknowns = scene.log.model.info.profile, []
+    unknowns = []
     if alone.sum() < PROVING_STEPS and scene.has_network:
         unknowns.append(
             f"The log has no map, so the test drives were not in your room. For a surer verdict, let it drive alone "
             f"for {PROVING_STEPS:,} steps, and report again."
         )
-    if not (profile and (profile.bumpers or profile.encoders)):
+    if not _feels(scene):
         unknowns.append("With no bumpers or wheel encoders, this robot cannot feel a collision. Watch for them.")
     return unknowns or ["The log has no map, so it cannot show whether the robot went where you meant it to."]
 
