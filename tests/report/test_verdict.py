@@ -86,7 +86,7 @@ def test_clean_laps_outweigh_a_loose_copy(tmp_path):
 @pytest.mark.long
 def test_how_often_the_verdict_is_right():
     """The first two seeds of the table in docs/report.md. The bounds keep what is measured from getting worse."""
-    counts = tally(range(2002, 2004))
+    counts = tally(range(6000, 6002))
     print(*table(counts), sep="\n")
 
     def share_found(*kinds):
@@ -94,10 +94,10 @@ def test_how_often_the_verdict_is_right():
         return sum(counts[kind, "ready", "well"] for kind in kinds) / well
 
     ready = sum(count for (kind, level, _), count in counts.items() if (kind, level) == ("all", "ready"))
-    assert counts["all", "ready", "badly"] <= 0.035 * ready
-    assert counts["all", "ready", "well"] >= 0.9 * ready
+    assert counts["all", "ready", "badly"] <= 0.02 * ready
+    assert counts["all", "ready", "well"] >= 0.96 * ready
     assert share_found("simulated, lesson only", "simulated, driven") >= 0.7
-    assert share_found("all") >= 0.58
+    assert share_found("all") >= 0.68
 
 
 def test_a_test_drive_needs_no_teachers_file(tmp_path):
